@@ -1,0 +1,6 @@
+//! The rules and types of `docs/contract.md` that need no state, no disk and no WebAssembly.
+
+pub(crate) mod error;
+pub(crate) mod grants;
+pub(crate) mod ids;
+pub(crate) mod limits;
