@@ -1,0 +1,1 @@
+//! The running services' tools, for MCP clients.

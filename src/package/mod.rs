@@ -1,0 +1,1 @@
+//! The manifest, and reading and packing an app.

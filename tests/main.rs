@@ -1,0 +1,9 @@
+//! The one test binary: linking wasmtime once keeps the build short.
+
+mod author;
+mod drivers;
+mod harness;
+mod http;
+mod languages;
+mod mcp;
+mod rules;
