@@ -1,0 +1,158 @@
+// Runs `wakehost dev` on scratch state, and drives its workbench in Chromium.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+
+/** The repository's root. */
+export const root = resolve(import.meta.dirname, "../..");
+const binary = resolve(root, process.env.WAKEHOST ?? "target/debug/wakehost");
+/** Long enough for a loaded machine; no passing test waits for it. */
+const PATIENCE = 180_000;
+
+function findChromium() {
+  const found = process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, "chromium"))
+    .find(existsSync);
+  if (!found) throw new Error("`chromium` is not on PATH");
+  return found;
+}
+
+/** Starts `wakehost dev`, and gives its address once the first builds are over. */
+async function startDev(args, env) {
+  const child = spawn(binary, ["dev", ...args], {
+    cwd: root,
+    env: { CARGO_TARGET_DIR: join(root, "target/guests"), ...process.env, ...env },
+  });
+  let log = "";
+  child.stderr.on("data", (text) => {
+    log += text;
+  });
+  const exited = once(child, "close");
+  const [line] = await Promise.race([
+    once(createInterface(child.stdout), "line"),
+    exited.then(([status]) => Promise.reject(new Error(`wakehost dev exited with ${status}:\n${log}`))),
+  ]);
+  const stop = (signal) => {
+    child.kill(signal);
+    return exited;
+  };
+  return { address: new URL(line), stop, log: () => log };
+}
+
+/**
+ * Starts the workbench, and waits until it shows its first chat, "Chat 1", in which the apps are open.
+ *
+ *     const bench = await startWorkbench(["guest-examples/chess"]);
+ *     after(() => bench.close());
+ *     const board = await bench.frame("chess");
+ *     await board.getByRole("button", { name: "e2" }).click();
+ *
+ * @param {string[]} folders absolute, or relative to the repository's root
+ * @param {{ args?: string[], env?: object, colorScheme?: "light" | "dark" }} options `args` go to `dev`
+ */
+export async function startWorkbench(folders, { args = [], env = {}, colorScheme = "light" } = {}) {
+  const state = await mkdtemp(join(tmpdir(), "wakehost test "));
+  const start = (listen) => startDev([...folders, "--state", state, "--listen", listen, ...args], env);
+  let dev = await start("127.0.0.1:0");
+  const browser = await chromium.launch({ executablePath: findChromium() }).catch(async (error) => {
+    await dev.stop();
+    throw error;
+  });
+  const page = await browser.newPage({ colorScheme, viewport: { width: 1360, height: 820 } });
+  page.setDefaultTimeout(PATIENCE);
+  const chats = page.getByRole("navigation", { name: "Chats" });
+  const input = page.getByRole("combobox", { name: "Message" });
+
+  const bench = {
+    /** Playwright's page, showing the workbench. */
+    page,
+    /** The shown chat's transcript. Its entries are `.person`, `.wake`, `.agent`, `.call` and `.failure`. */
+    transcript: page.getByRole("log", { name: "Transcript" }),
+    /** The uncaught errors of the workbench and its pages. */
+    errors: [],
+    /** What `dev` has written to stderr. */
+    log: () => dev.log(),
+
+    /** Creates and shows a chat with no app open, and gives its title. */
+    async newChat() {
+      const before = await chats.getByRole("link").count();
+      await page.getByRole("button", { name: "New chat" }).click();
+      const link = chats.getByRole("link").nth(before);
+      await link.and(page.locator("[aria-current]")).waitFor();
+      return link.locator(".title").textContent();
+    },
+
+    /** Shows the chat of that title. */
+    async selectChat(title) {
+      const link = chats.getByRole("link").filter({ has: page.getByText(title, { exact: true }) });
+      await link.click();
+      await link.and(page.locator("[aria-current]")).waitFor();
+    },
+
+    /** Opens an app in the shown chat, by `@app`, and gives its frame. */
+    async openApp(app) {
+      await input.fill(`@${app}`);
+      await page
+        .getByRole("option")
+        .filter({ hasText: `@${app}` })
+        .first()
+        .click();
+      await input.fill("");
+      return bench.frame(app);
+    },
+
+    /** The Playwright frame of an app that is open in the shown chat, brought to the front. */
+    async frame(app) {
+      await page.locator(`[role=tab][data-app="${app}"]`).click();
+      const element = await page.waitForSelector(`iframe[data-app="${app}"][data-loaded]`);
+      return element.contentFrame();
+    },
+
+    /** Sends a person's message in the shown chat. */
+    async send(text) {
+      await input.fill(text);
+      await page.getByRole("button", { name: "Send" }).click();
+    },
+
+    /** Calls the control API, and gives the answer's JSON. */
+    async control(method, path, body) {
+      const token = new URLSearchParams(dev.address.hash.slice(1)).get("token");
+      const response = await fetch(new URL(path, dev.address), {
+        method,
+        headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+        body: JSON.stringify(body),
+      });
+      const text = await response.text();
+      if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
+      return text ? JSON.parse(text) : undefined;
+    },
+
+    /** Ends `dev` by that signal, and starts it on the same state and port. The page is left alone. */
+    async restart(signal = "SIGTERM") {
+      await dev.stop(signal);
+      dev = await start(dev.address.host);
+    },
+
+    /** Ends the browser and `dev`, and removes the state. */
+    async close() {
+      await browser.close();
+      await dev.stop();
+      await rm(state, { recursive: true });
+    },
+  };
+  page.on("pageerror", (error) => bench.errors.push(error));
+  try {
+    await page.goto(dev.address.href);
+    await chats.locator("[aria-current]").waitFor();
+  } catch (error) {
+    await bench.close();
+    throw error;
+  }
+  return bench;
+}
