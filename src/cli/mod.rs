@@ -1,1 +1,64 @@
-//! The `wakehost` command.
+//! The `wakehost` command. Each subcommand is a module with its `Args` and its `run`.
+
+mod completions;
+
+use std::io::{IsTerminal, stderr};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+/// Runs the mini apps of AI chat products as sandboxed WebAssembly components.
+#[derive(Parser)]
+#[command(name = "wakehost", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the script that completes commands in a shell
+    Completions(completions::Args),
+}
+
+impl Command {
+    async fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Completions(args) => completions::run(args).await,
+        }
+    }
+}
+
+/// Runs the command line. The status is 0, 1 for a failure, or 2 for wrong usage.
+pub fn main() -> ExitCode {
+    let Cli { command } = Cli::parse();
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::try_from_env("WAKEHOST_LOG").unwrap_or("warn,wakehost=info".into()))
+        .with_ansi(stderr().is_terminal())
+        .with_writer(stderr)
+        // Reporting that stderr is closed or full would write to it again, and panic.
+        .log_internal_errors(false)
+        .init();
+    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(command.run());
+        // A read of stdin or a compile may still hold a thread, and nothing needs its result.
+        runtime.shutdown_background();
+        outcome
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{}", describe(&error));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// An error as the command line shows it: `error[bad_manifest]: …`, with its code where it has one.
+fn describe(error: &anyhow::Error) -> String {
+    match error.chain().find_map(|cause| cause.downcast_ref::<crate::Error>()) {
+        Some(cause) => format!("error[{}]: {error:#}", cause.code),
+        None => format!("error: {error:#}"),
+    }
+}

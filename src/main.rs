@@ -1,0 +1,8 @@
+//! The `wakehost` binary.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    wakehost::cli::main()
+}
