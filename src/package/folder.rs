@@ -69,7 +69,8 @@ impl Source for Folder<'_> {
                 if name.as_encoded_bytes().starts_with(b".") {
                     continue;
                 }
-                paths::check(&path).map_err(|why| refused(self.path, format!("holds {}, {why}", quoted(&path))))?;
+                paths::check(&path)
+                    .map_err(|why| refused(self.path, format!("holds {}, {why}", quoted(&path))))?;
                 match self.entry(&path)? {
                     Some(found) if found.is_dir() => {
                         folders += 1;

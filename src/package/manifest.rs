@@ -118,11 +118,20 @@ fn fault(what: &str, text: &Spanned<String>, why: &str) -> Fault {
 }
 
 fn require(what: &str, text: Spanned<String>, holds: fn(&str) -> bool, rule: &str) -> Result<String, Fault> {
-    if holds(text.get_ref()) { Ok(text.into_inner()) } else { Err(fault(what, &text, &format!("and must be {rule}"))) }
+    if holds(text.get_ref()) {
+        Ok(text.into_inner())
+    } else {
+        Err(fault(what, &text, &format!("and must be {rule}")))
+    }
 }
 
 fn name(what: &str, text: Spanned<String>) -> Result<String, Fault> {
-    require(what, text, is_name, "1 to 32 of ASCII letters, digits, `_` and `-`, starting with a letter or `_`")
+    require(
+        what,
+        text,
+        is_name,
+        "1 to 32 of ASCII letters, digits, `_` and `-`, starting with a letter or `_`",
+    )
 }
 
 fn path(what: &str, text: Spanned<String>) -> Result<String, Fault> {
@@ -142,16 +151,22 @@ impl Written {
         let id = require("`id`", self.id, is_app_id, rule)?;
         let is_version = |text: &str| text.len() <= 64 && semver::Version::parse(text).is_ok();
         let is_title = |text: &str| {
-            (1..=80).contains(&text.chars().count()) && !text.trim().is_empty() && !text.contains(char::is_control)
+            (1..=80).contains(&text.chars().count())
+                && !text.trim().is_empty()
+                && !text.contains(char::is_control)
         };
         let title = |text| require("`name`", text, is_title, "one line of 1 to 80 characters");
         let setting = |(key, setting)| Ok((name("a setting's name", key)?, setting));
-        let monitor = |(key, monitor): (_, WrittenMonitor)| Ok((name("a monitor's name", key)?, monitor.check(limits)?));
+        let monitor = |(key, monitor): (_, WrittenMonitor)| {
+            Ok((name("a monitor's name", key)?, monitor.check(limits)?))
+        };
         Ok(Manifest {
             version: require("`version`", self.version, is_version, "a semantic version, such as \"0.1.0\"")?,
             name: self.name.map_or(Ok(id.clone()), title)?,
             id: id.into(),
-            component: self.component.map_or(Ok(DEFAULT_COMPONENT.into()), |text| path("`component`", text))?,
+            component: self
+                .component
+                .map_or(Ok(DEFAULT_COMPONENT.into()), |text| path("`component`", text))?,
             view: self.view.map(|text| path("`view`", text)).transpose()?,
             asks: self.asks,
             settings: self.settings.into_iter().map(setting).collect::<Result<_, Fault>>()?,
@@ -165,7 +180,8 @@ impl WrittenMonitor {
         let wrong = |why: &str| fault("`every`", &self.every, why);
         let every = humantime::parse_duration(self.every.get_ref()).ok();
         let every = every.filter(|every| !every.is_zero() && *every <= LONGEST_INTERVAL);
-        let every = every.ok_or_else(|| wrong("and must be a time of up to a year, such as \"30s\" or \"1h\""))?;
+        let every =
+            every.ok_or_else(|| wrong("and must be a time of up to a year, such as \"30s\" or \"1h\""))?;
         if every < limits.monitor_interval {
             let shortest = humantime::format_duration(limits.monitor_interval);
             return Err(wrong(&format!("and the limit `monitor-interval` is {shortest}")));

@@ -111,7 +111,9 @@ pub(crate) struct Unpacked {
 /// Checks all of the folder or package `source`, and only then copies what it needs into the empty folder `into`.
 pub(crate) fn unpack(source: &Path, into: &Path, limits: &Limits) -> Result<Unpacked> {
     let package = Package::read(source, limits)?;
-    package.write_into(into).map_err(|cause| Error::storage(format!("unpack {}", source.display()), cause))?;
+    package
+        .write_into(into)
+        .map_err(|cause| Error::storage(format!("unpack {}", source.display()), cause))?;
     Ok(Unpacked { digest: package.digest(), manifest: package.manifest })
 }
 

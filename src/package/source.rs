@@ -30,11 +30,14 @@ pub(super) trait Source {
     /// Reads a file, which must be as long as stated. No more than that is ever held.
     fn read(&mut self, path: &str, size: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let read = self.reader(path).and_then(|file| file.take(size.saturating_add(1)).read_to_end(&mut bytes));
+        let read =
+            self.reader(path).and_then(|file| file.take(size.saturating_add(1)).read_to_end(&mut bytes));
         match read {
             Ok(length) if length as u64 == size => Ok(bytes),
             Ok(_) => Err(refused(self.path(), format!("states a false size for {}", quoted(path)))),
-            Err(cause) => Err(refused(self.path(), format!("holds {}, which cannot be read: {cause}", quoted(path)))),
+            Err(cause) => {
+                Err(refused(self.path(), format!("holds {}, which cannot be read: {cause}", quoted(path))))
+            }
         }
     }
 
@@ -100,7 +103,8 @@ pub(super) fn check_count(app: &Path, what: &str, count: usize, limits: &Limits)
         return Ok(());
     }
     let limit = grouped(limits.package_files);
-    let detail = format!("{} holds more than {limit} {what}, which is the limit `package-files`", app.display());
+    let detail =
+        format!("{} holds more than {limit} {what}, which is the limit `package-files`", app.display());
     Err(Error::new(Code::TooLarge, detail))
 }
 
@@ -116,5 +120,8 @@ fn check_size(app: &Path, what: &str, size: u64, name: &str, limit: ByteSize) ->
 /// The error for a link, a device, a pipe or a socket.
 pub(super) fn not_plain(app: &Path, path: &str, is_link: bool) -> Error {
     let kind = if is_link { "link" } else { "special file" };
-    refused(app, format!("holds the {kind} {}, and an app may hold only plain files and folders", quoted(path)))
+    refused(
+        app,
+        format!("holds the {kind} {}, and an app may hold only plain files and folders", quoted(path)),
+    )
 }

@@ -30,7 +30,8 @@ impl<'a> TomlFile<'a> {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, String> {
         toml::from_str(&self.text).map_err(|error| {
             let message = error.message().trim_end();
-            let cause = unknown_name(message).unwrap_or_else(|| message.replace("missing field", "missing key"));
+            let cause =
+                unknown_name(message).unwrap_or_else(|| message.replace("missing field", "missing key"));
             self.at(error.span().unwrap_or_default(), printable(&cause))
         })
     }
