@@ -4,3 +4,5 @@ pub(crate) mod error;
 pub(crate) mod grants;
 pub(crate) mod ids;
 pub(crate) mod limits;
+pub(crate) mod schema;
+pub(crate) mod sealing;
