@@ -87,7 +87,7 @@ impl<R: Read + Seek> Source for Archive<'_, R> {
     }
 
     fn reader(&mut self, path: &str) -> io::Result<impl Read> {
-        Ok(self.zip.by_name_raw(path.as_bytes())?)
+        Ok(self.zip.get_by_raw_name(path.as_bytes())?)
     }
 }
 

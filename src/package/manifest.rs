@@ -18,6 +18,7 @@ use crate::{Code, Error, Grants, Limits, Result};
 /// The name of the manifest, at the root of an app.
 pub const MANIFEST: &str = "wakehost.toml";
 
+pub(crate) const ID_FORM: &str = "1 to 30 of a-z, 0-9 and `-`, starting with a letter and not ending in `-`";
 pub(super) const DEFAULT_VIEW: &str = "view";
 const DEFAULT_COMPONENT: &str = "app.wasm";
 const LONGEST_INTERVAL: Duration = Duration::from_secs(366 * 24 * 3600);
@@ -147,8 +148,7 @@ fn path(what: &str, text: Spanned<String>) -> Result<String, Fault> {
 
 impl Written {
     fn check(self, limits: &Limits) -> Result<Manifest, Fault> {
-        let rule = "1 to 30 of a-z, 0-9 and `-`, starting with a letter and not ending in `-`";
-        let id = require("`id`", self.id, is_app_id, rule)?;
+        let id = require("`id`", self.id, is_app_id, ID_FORM)?;
         let is_version = |text: &str| text.len() <= 64 && semver::Version::parse(text).is_ok();
         let is_title = |text: &str| {
             (1..=80).contains(&text.chars().count())

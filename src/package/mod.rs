@@ -21,13 +21,11 @@ use std::io::{self, BufReader, Cursor, Write};
 use std::path::Path;
 
 pub use self::manifest::{MANIFEST, Manifest, Monitor, Setting};
-#[cfg(feature = "cli")]
-pub(crate) use self::paths::is_portable;
 use self::source::Source;
-#[cfg(feature = "cli")]
-pub(crate) use self::toml_file::TomlFile;
 #[cfg(any(feature = "cli", feature = "drivers"))]
 pub(crate) use self::toml_file::parse_toml;
+#[cfg(feature = "cli")]
+pub(crate) use self::{manifest::ID_FORM, paths::is_portable, toml_file::TomlFile};
 use crate::{Code, Error, Limits, Result};
 
 /// What an app needs to run, checked and in memory: its manifest, its component and its view.
