@@ -1,18 +1,20 @@
 //! Which files a build depends on, so that it is skipped while they stay the same.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{Build, embedded};
-use crate::package::{MANIFEST, Manifest};
+use super::{Build, embedded, recipe_of};
+use crate::package::Manifest;
 
 /// What must have changed for a recipe to run again.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Inputs {
     /// The compiler tracks that itself, and gives the same bytes for the same source: it always runs.
     Tracked,
-    /// Any source file in the app's folder, for a backend that may import modules of its page.
+    /// Any source file in the app's folder, with the view's modules, which a backend may import.
     Folder,
     /// Any source file in the app's folder, outside its view.
     FolderButView,
@@ -22,41 +24,52 @@ pub(crate) enum Inputs {
 type Hashes = BTreeMap<PathBuf, blake3::Hash>;
 
 impl Inputs {
-    pub(super) fn read(&self, build: &Build) -> Result<Option<Hashes>> {
-        let view = match self {
-            Self::Tracked => return Ok(None),
-            Self::Folder => None,
-            Self::FolderButView => build.manifest.view.as_deref(),
-        };
-        let others = ["scenarios", "agent.toml", MANIFEST].into_iter().chain(view);
-        let others: Vec<_> = others.map(PathBuf::from).collect();
-        let (dir, manifest) = (build.dir.clone(), build.manifest.clone());
-        let mut walk = ignore::WalkBuilder::new(&build.dir);
-        walk.standard_filters(false).follow_links(true).filter_entry(move |entry| {
-            let path = entry.path().strip_prefix(&dir).unwrap_or(entry.path());
-            !is_generated(path, &manifest) && !others.iter().any(|other| other == path)
-        });
+    /// Whether the file at `path`, relative to the app's folder, can be part of its backend.
+    fn holds(self, manifest: &Manifest, path: &Path) -> bool {
+        if is_tools(path) || path == Path::new(&manifest.component) {
+            return false;
+        }
+        if manifest.view.as_ref().is_some_and(|view| path.starts_with(view)) {
+            let is_module =
+                ["js", "mjs", "ts", "json"].iter().any(|kind| path.extension() == Some(kind.as_ref()));
+            return self == Self::Folder && is_module;
+        }
+        !path.starts_with("scenarios") && path != Path::new("agent.toml")
+    }
+
+    pub(super) fn read(self, build: &Build) -> Result<Option<Hashes>> {
+        if self == Self::Tracked {
+            return Ok(None);
+        }
+        let dir = build.dir.clone();
+        let mut walk = ignore::WalkBuilder::new(&dir);
+        walk.standard_filters(false).follow_links(true);
+        walk.filter_entry(move |entry| entry.path().strip_prefix(&dir).is_ok_and(|path| !is_tools(path)));
 
         let mut hashes = Hashes::new();
         // What cannot be listed, such as an editor's dangling link, the compiler cannot read either.
-        for entry in
-            walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
-        {
-            let path = entry.into_path();
-            let mut hasher = blake3::Hasher::new();
-            let read = std::fs::File::open(&path).and_then(|file| hasher.update_reader(file));
-            read.with_context(|| format!("cannot read {}", path.display()))?;
-            hashes.insert(path.strip_prefix(&build.dir)?.to_owned(), hasher.finalize());
+        for entry in walk.build().flatten() {
+            let path = entry.path().strip_prefix(&build.dir)?;
+            if entry.file_type().is_some_and(|kind| kind.is_file()) && self.holds(&build.manifest, path) {
+                let mut hasher = blake3::Hasher::new();
+                let read = File::open(entry.path()).and_then(|file| hasher.update_reader(file));
+                read.with_context(|| format!("cannot read {}", entry.path().display()))?;
+                hashes.insert(path.to_owned(), hasher.finalize());
+            }
         }
         Ok(Some(hashes))
     }
 }
 
-/// Whether `path`, relative to an app's folder, is hidden or made by a tool, so that its changes call for no build.
-pub(crate) fn is_generated(path: &Path, manifest: &Manifest) -> bool {
+/// Whether a change to `path`, relative to the app's folder `dir`, calls for a build.
+pub(crate) fn is_input(dir: &Path, manifest: &Manifest, path: &Path) -> bool {
+    recipe_of(dir).is_some_and(|recipe| recipe.inputs.holds(manifest, path))
+}
+
+/// Whether `path`, relative to an app's folder, is hidden or is a tool's own, and so no part of the app.
+pub(crate) fn is_tools(path: &Path) -> bool {
     let is_tools = |part: &str| part.starts_with('.') || matches!(part, "node_modules" | "__pycache__");
-    path == Path::new(&manifest.component)
-        || path.starts_with("target")
+    path.starts_with("target")
         || path.starts_with("venv")
         || path.extension().is_some_and(|ending| ending == "wakeapp" || ending == "partial")
         || path.iter().any(|part| is_tools(&part.to_string_lossy()))

@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 pub(crate) use self::embedded::{files_under, start_work_folder, write_if_changed};
-pub(crate) use self::inputs::{Inputs, is_generated};
+pub(crate) use self::inputs::{Inputs, is_input, is_tools};
 pub(crate) use self::steps::{Build, Install, progress};
 use crate::Limits;
 use crate::package::Manifest;
@@ -85,10 +85,14 @@ fn read_manifest(dir: &Path) -> crate::Result<Manifest> {
     Manifest::read(dir, &Limits { monitor_interval: Duration::ZERO, ..Limits::default() })
 }
 
+fn recipe_of(dir: &Path) -> Option<&'static Recipe> {
+    RECIPES.iter().find(|recipe| dir.join(recipe.marker).is_file())
+}
+
 fn build_now(dir: &Path, force: bool) -> Result<Built> {
     let manifest = read_manifest(dir)?;
     let component = dir.join(&manifest.component);
-    let Some(recipe) = RECIPES.iter().find(|recipe| dir.join(recipe.marker).is_file()) else {
+    let Some(recipe) = recipe_of(dir) else {
         if component.is_file() {
             return Ok(Built::Unchanged);
         }
