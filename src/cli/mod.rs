@@ -1,6 +1,9 @@
 //! The `wakehost` command. Each subcommand is a module with its `Args` and its `run`.
 
+mod build;
 mod completions;
+mod new;
+mod pack;
 
 use std::io::{IsTerminal, stderr};
 use std::process::ExitCode;
@@ -18,6 +21,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start an app, with a page, a tool, a wake and a passing test
+    New(new::Args),
+    /// Build an app's component
+    Build(build::Args),
+    /// Build an app, and make its package
+    Pack(pack::Args),
     /// Print the script that completes commands in a shell
     Completions(completions::Args),
 }
@@ -25,6 +34,9 @@ enum Command {
 impl Command {
     async fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::New(args) => new::run(args).await,
+            Self::Build(args) => build::run(args).await,
+            Self::Pack(args) => pack::run(args).await,
             Self::Completions(args) => completions::run(args).await,
         }
     }
