@@ -41,7 +41,7 @@ async function request(method, path, body) {
     throw new Problem(0, "unreachable", "The host does not answer.");
   }
   const isJson = /[/+]json\b/.test(response.headers.get("content-type") ?? "");
-  const answer = text === "" ? undefined : isJson ? JSON.parse(text) : text;
+  const answer = text === "" ? undefined : isJson ? parsed(text) : text;
   if (response.ok) return answer;
   const { status } = response;
   throw new Problem(status, answer?.code ?? `http_${status}`, answer?.detail ?? (text || `HTTP ${status}`));

@@ -13,7 +13,7 @@ import { chromium } from "playwright-core";
 export const root = resolve(import.meta.dirname, "../..");
 const binary = resolve(root, process.env.WAKEHOST ?? "target/debug/wakehost");
 /** Long enough for a loaded machine; no passing test waits for it. */
-const PATIENCE = 180_000;
+const PATIENCE = Number(process.env.WAKEHOST_TEST_PATIENCE_MS ?? 180_000);
 
 function findChromium() {
   const found = process.env.PATH.split(delimiter)
@@ -27,7 +27,12 @@ function findChromium() {
 async function startDev(args, env) {
   const child = spawn(binary, ["dev", ...args], {
     cwd: root,
-    env: { CARGO_TARGET_DIR: join(root, "target/guests"), ...process.env, ...env },
+    env: {
+      CARGO_TARGET_DIR: join(root, "target/guests"),
+      WAKEHOST_CACHE: join(root, "target/compile-cache"),
+      ...process.env,
+      ...env,
+    },
   });
   let log = "";
   child.stderr.on("data", (text) => {
@@ -64,7 +69,8 @@ export async function startWorkbench(folders, { args = [], env = {}, colorScheme
     await dev.stop();
     throw error;
   });
-  const page = await browser.newPage({ colorScheme, viewport: { width: 1360, height: 820 } });
+  const context = await browser.newContext({ colorScheme, viewport: { width: 1360, height: 820 } });
+  const page = await context.newPage();
   page.setDefaultTimeout(PATIENCE);
   const chats = page.getByRole("navigation", { name: "Chats" });
   const input = page.getByRole("combobox", { name: "Message" });
@@ -72,6 +78,8 @@ export async function startWorkbench(folders, { args = [], env = {}, colorScheme
   const bench = {
     /** Playwright's page, showing the workbench. */
     page,
+    /** The state folder. */
+    state,
     /** The shown chat's transcript. Its entries are `.person`, `.wake`, `.agent`, `.call` and `.failure`. */
     transcript: page.getByRole("log", { name: "Transcript" }),
     /** The uncaught errors of the workbench and its pages. */
@@ -110,8 +118,9 @@ export async function startWorkbench(folders, { args = [], env = {}, colorScheme
     /** The Playwright frame of an app that is open in the shown chat, brought to the front. */
     async frame(app) {
       await page.locator(`[role=tab][data-app="${app}"]`).click();
-      const element = await page.waitForSelector(`iframe[data-app="${app}"][data-loaded]`);
-      return element.contentFrame();
+      const element = await page.waitForSelector(`iframe[data-app="${app}"][data-loaded]:not([hidden])`);
+      const around = await element.contentFrame();
+      return (await around.waitForSelector("iframe")).contentFrame();
     },
 
     /** Sends a person's message in the shown chat. */
