@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::contract::error::quoted;
 
 const LONGEST: usize = 255;
@@ -49,7 +51,7 @@ pub(super) fn folders_of(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(end, _)| &path[..end])
 }
 
-/// The files and folders of one app, as a file system that ignores case would know them.
+/// The files and folders of one app, as a file system that ignores case and composition knows them.
 #[derive(Default)]
 pub(super) struct Names<'a> {
     /// Each one's own spelling, and whether it is a folder.
@@ -61,7 +63,7 @@ impl<'a> Names<'a> {
     /// Adds a file and its folders, or refuses it with a clause that says why.
     pub fn add(&mut self, file: &'a str) -> Result<(), String> {
         for new in folders_of(file).map(|folder| (folder, true)).chain([(file, false)]) {
-            match self.known.insert(new.0.to_uppercase().to_lowercase(), new) {
+            match self.known.insert(new.0.to_uppercase().to_lowercase().nfd().collect(), new) {
                 None => self.folders += usize::from(new.1),
                 Some(old) if old == new => {}
                 Some((old, _)) if old == new.0 => return Err(format!("though {} is a file", quoted(old))),
