@@ -3,6 +3,7 @@
 mod embedded;
 mod inputs;
 mod steps;
+mod typescript;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ use crate::package::Manifest;
 pub(crate) const RECIPES: &[Recipe] = &[
     // Rust
 
-    // TypeScript
+    typescript::RECIPE,
 
     // Python
 
