@@ -47,7 +47,10 @@ function describe(game: Game, room = Number.POSITIVE_INFINITY): string {
 function requireTurn(game: Game, side: Side): Move[] {
   const { turn, moves } = view(game);
   if (turn === side) return moves;
-  throw new Refusal(turn ? "It is not your turn." : "The game is over.", { code: "not_your_turn", status: 409 });
+  throw new Refusal(turn ? "It is not your turn." : "The game is over.", {
+    code: "not_your_turn",
+    status: 409,
+  });
 }
 
 function move(game: Game, side: Side, name: string): Game {
@@ -56,7 +59,10 @@ function move(game: Game, side: Side, name: string): Game {
   if (last) return { sessionId: game.sessionId, position: play(game.position, last), last };
   const must = moves[0].captured.length ? " A jump must be taken, to its end." : "";
   const legal = moves.map((move) => move.name).join(" ");
-  throw new Refusal(`That move is not legal.${must} Legal moves: ${legal}`, { code: "illegal_move", status: 409 });
+  throw new Refusal(`That move is not legal.${must} Legal moves: ${legal}`, {
+    code: "illegal_move",
+    status: 409,
+  });
 }
 
 /** The delivery whose answer is still to come. */
@@ -85,7 +91,9 @@ function restart(ctx: CallContext): Game {
   return { sessionId: game.sessionId, position: START };
 }
 
-const Notation = z.string().describe("One of the legal moves, as listed: 22-18, or 27x18x9 for a double jump");
+const Notation = z
+  .string()
+  .describe("One of the legal moves, as listed: 22-18, or 27x18x9 for a double jump");
 const PersonMove = z.object({ move: Notation });
 
 app.get("/game", (ctx) => view(load(ctx)));
@@ -115,7 +123,10 @@ app.tool(
       if (ctx.delivery && ctx.delivery !== awaited(before)) {
         throw new Refusal("This turn was for an earlier move or game. Wait until you are asked again.");
       }
-      game = input.action === "move" ? move(before, "white", input.move) : { ...before, wake: undefined, resigned: true };
+      game =
+        input.action === "move"
+          ? move(before, "white", input.move)
+          : { ...before, wake: undefined, resigned: true };
       stopWaiting(ctx, before);
     }
     save(ctx, game);

@@ -17,7 +17,11 @@ export interface Move {
   captured: number[];
 }
 
-export const START: Position = { squares: "b".repeat(12) + ".".repeat(8) + "w".repeat(12), turn: "black", quiet: 0 };
+export const START: Position = {
+  squares: "b".repeat(12) + ".".repeat(8) + "w".repeat(12),
+  turn: "black",
+  quiet: 0,
+};
 
 /** Forty moves by each side. */
 const QUIET_DRAW = 80;
@@ -26,7 +30,8 @@ const rowOf = (square: number) => (square - 1) >> 2;
 const columnOf = (square: number) => ((square - 1) % 4) * 2 + 1 - (rowOf(square) % 2);
 const other = (side: Side): Side => (side === "black" ? "white" : "black");
 const isKing = (piece: string) => piece === "B" || piece === "W";
-const sideOf = (piece: string) => (piece === "." ? undefined : piece.toLowerCase() === "b" ? "black" : "white");
+const sideOf = (piece: string) =>
+  piece === "." ? undefined : piece.toLowerCase() === "b" ? "black" : "white";
 
 /** The square that many rows and columns away, unless that is off the board. */
 function away(square: number, rows: number, columns: number): number | undefined {
@@ -61,7 +66,9 @@ function steps({ squares }: Position, from: number): Move[] {
 
 /** A side that can jump must, and goes on jumping while it can. */
 export function legalMoves(position: Position): Move[] {
-  const own = [...position.squares].flatMap((piece, index) => (sideOf(piece) === position.turn ? [index + 1] : []));
+  const own = [...position.squares].flatMap((piece, index) =>
+    sideOf(piece) === position.turn ? [index + 1] : [],
+  );
   const captures = own.flatMap((square) => jumps(position, [square], []));
   return captures.length ? captures : own.flatMap((square) => steps(position, square));
 }

@@ -22,7 +22,12 @@ function lastSight(ctx: Context): Sight | undefined {
 /** What every chat sees. */
 function address(ctx: Context) {
   const sight = lastSight(ctx);
-  return { url: urlOf(ctx), text: sight?.text?.slice(0, 2000), problem: sight?.problem, history: history(ctx) };
+  return {
+    url: urlOf(ctx),
+    text: sight?.text?.slice(0, 2000),
+    problem: sight?.problem,
+    history: history(ctx),
+  };
 }
 
 /** What only the caller's chat sees. */
@@ -34,7 +39,8 @@ function chat(ctx: CallContext) {
 /** Changes something for the caller's chat, and tells its page. */
 function inChat(ctx: CallContext, change: (sessionId: string) => void): void {
   const { sessionId } = ctx;
-  if (!sessionId) throw new Refusal("This view belongs to no chat, so there is none to wake.", { status: 409 });
+  if (!sessionId)
+    throw new Refusal("This view belongs to no chat, so there is none to wake.", { status: 409 });
   change(sessionId);
   ctx.events.publish("chat", chat(ctx), { sessionId });
 }
@@ -52,14 +58,20 @@ function note(ctx: CallContext, text: string, id: number | undefined): void {
   const noted = id ?? kept[0];
   if (!kept.includes(noted)) throw new Refusal("There is no such change to note.");
   const earlier = Object.entries(chat(ctx).notes).filter(([id]) => kept.includes(Number(id)));
-  inChat(ctx, (sessionId) => ctx.store.set(`notes/${sessionId}`, { ...Object.fromEntries(earlier), [noted]: text }));
+  inChat(ctx, (sessionId) =>
+    ctx.store.set(`notes/${sessionId}`, { ...Object.fromEntries(earlier), [noted]: text }),
+  );
 }
 
 function report(ctx: CallContext): string {
   const { url, text, problem, history } = address(ctx);
   return [
     `This chat is ${chat(ctx).armed ? "" : "not "}watching ${url}.`,
-    ...(problem ? [`It is down. ${problem}.`] : text === undefined ? [] : [`It says: ${JSON.stringify(text)}`]),
+    ...(problem
+      ? [`It is down. ${problem}.`]
+      : text === undefined
+        ? []
+        : [`It says: ${JSON.stringify(text)}`]),
     ...history.slice(0, 5).map((entry) => `Change ${entry.id}: ${tell(url, entry)}`),
   ].join("\n");
 }
@@ -91,11 +103,14 @@ app.delete("/watch", (ctx) => setArmed(ctx, false));
 app.tool(
   "watch",
   {
-    description: "Watches an address for this chat, which is woken at each change. Answer a change with a note.",
+    description:
+      "Watches an address for this chat, which is woken at each change. Answer a change with a note.",
     input: z.discriminatedUnion("action", [
       z.object({ action: z.literal("start") }).describe("Wake this chat at each change from now on."),
       z.object({ action: z.literal("stop") }).describe("Stop that."),
-      z.object({ action: z.literal("status") }).describe("See what the address says, and its latest changes."),
+      z
+        .object({ action: z.literal("status") })
+        .describe("See what the address says, and its latest changes."),
       z
         .object({
           action: z.literal("note"),

@@ -34,7 +34,9 @@ export async function look(url: string, before: Sight | undefined): Promise<Sigh
 function linesOnlyIn(text = "", other = ""): string[] {
   const linesOf = (text: string) => new Set(text.split("\n").map((line) => line.trim()));
   const lines = [...linesOf(text).difference(linesOf(other))].filter(Boolean);
-  const shown = lines.slice(0, MOST_LINES).map((line) => (line.length > 160 ? `${line.slice(0, 160)}…` : line));
+  const shown = lines
+    .slice(0, MOST_LINES)
+    .map((line) => (line.length > 160 ? `${line.slice(0, 160)}…` : line));
   return lines.length > MOST_LINES ? [...shown, `… and ${lines.length - MOST_LINES} more`] : shown;
 }
 
@@ -49,6 +51,7 @@ export function compare(before: Sight, now: Sight): Change | undefined {
 /** A change in one line. What the address said is quoted, as it is a stranger's text. */
 export function tell(url: string, { kind, problem, added, removed }: Change): string {
   const news = { changed: "changed.", down: `is down. ${problem}.`, up: "answers again." }[kind];
-  const list = (label: string, lines: string[]) => (lines.length ? ` ${label}: ${JSON.stringify(lines)}` : "");
+  const list = (label: string, lines: string[]) =>
+    lines.length ? ` ${label}: ${JSON.stringify(lines)}` : "";
   return `${url} ${news}${list("Added", added)}${list("Removed", removed)}`;
 }

@@ -14,14 +14,17 @@ export function createBoard(element, onMove) {
   let path = [];
 
   const continuing = (start) =>
-    game.turn === "black" ? game.moves.filter((move) => start.every((square, at) => move.path[at] === square)) : [];
+    game.turn === "black"
+      ? game.moves.filter((move) => start.every((square, at) => move.path[at] === square))
+      : [];
 
   function draw() {
     const moves = continuing(path);
     const jumped = path.length ? moves[0].captured.slice(0, path.length - 1) : [];
     squares.forEach((button, square) => {
       const hasLeft = path.length > 1 && square === path[0];
-      const piece = square === path.at(-1) ? game.squares[path[0] - 1] : hasLeft ? "." : game.squares[square - 1];
+      const piece =
+        square === path.at(-1) ? game.squares[path[0] - 1] : hasLeft ? "." : game.squares[square - 1];
       const isTarget = path.length > 0 && moves.some((move) => move.path[path.length] === square);
       const canMove = path.length < 2 && continuing([square]).length > 0;
       button.firstChild.dataset.piece = piece;
@@ -88,7 +91,8 @@ export function createBoard(element, onMove) {
     game = next;
     path = [];
     draw();
-    const agentMoved = before && before !== game.squares && /w/i.test(game.squares[game.last?.path.at(-1) - 1] ?? "");
+    const agentMoved =
+      before && before !== game.squares && /w/i.test(game.squares[game.last?.path.at(-1) - 1] ?? "");
     if (agentMoved && !calm.matches) replay(game.last, before);
   }
   return show;

@@ -31,7 +31,9 @@ function condition() {
   if (!sessionId) return ["off", "Open the watcher in a chat to be told of changes."];
   if (!state.armed) return ["off", "Not watching in this chat."];
   if (state.problem) return ["down", `${state.problem}.`];
-  return state.text === undefined ? ["off", "Taking a first look…"] : ["on", "Watching. A change wakes this chat."];
+  return state.text === undefined
+    ? ["off", "Taking a first look…"]
+    : ["on", "Watching. A change wakes this chat."];
 }
 
 function show(next) {
