@@ -24,7 +24,7 @@ pub(crate) fn shown(arguments: &Value, tool: Option<(&Schema, &[String])>) -> Va
         tool.is_some_and(|(schema, sealed)| {
             !sealed.contains(name)
                 && (schema.has_property(name)
-                    || *valid.get_or_insert_with(|| schema.fits(arguments) == Ok(true)))
+                    || *valid.get_or_insert_with(|| schema.is_plainly_valid(arguments)))
         })
     };
     let shown =

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{fmt, ptr};
 
 use jsonschema::JsonType;
@@ -13,7 +13,6 @@ use serde_json::{Map, Number, Value};
 use super::survey::Bounds;
 use crate::contract::error::grouped;
 
-const TIME: Duration = Duration::from_secs(1);
 /// Reads between looks at the clock. Ordinary arguments take fewer, so a stalled machine cannot fail them.
 const READS: usize = 1024;
 /// Errors that are gathered to explain one fault.
@@ -79,7 +78,7 @@ impl Meter {
         self.reads.set(0);
         match self.since.get() {
             None => self.since.set(Some(Instant::now())),
-            Some(since) if since.elapsed() > TIME => self.stop(Overrun::Work),
+            Some(since) if since.elapsed() > self.bounds.time => self.stop(Overrun::Work),
             Some(_) => {}
         }
     }

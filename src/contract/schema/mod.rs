@@ -17,7 +17,7 @@ use std::{fmt, thread};
 use jsonschema::{PatternOptions, Validator};
 use serde_json::Value;
 
-use self::meter::{Meter, Metered};
+use self::meter::{Meter, Metered, Overrun};
 use self::survey::Bounds;
 
 /// A checked and compiled JSON Schema for an object.
@@ -57,20 +57,26 @@ impl Schema {
         self.portable["properties"].get(name).is_some()
     }
 
-    /// Validates against the original. The error is a sentence that a model can act on. It holds no
-    /// value at all, and no key from inside a sealed one.
+    /// Whether the value is valid, and a few milliseconds at most were enough to tell. For any other,
+    /// ask [`Schema::validate`] where it may block.
+    pub(crate) fn is_plainly_valid(&self, value: &Value) -> bool {
+        let bounds = Bounds { text: self.bounds.text / 256, time: self.bounds.time / 1000, ..self.bounds };
+        matches!(self.fits(value, bounds), Ok(true))
+    }
+
+    /// Validates against the original, which can take a second or two. The error is a clause that a model
+    /// can act on. It holds no value at all, and no key from inside a sealed one.
     pub(crate) fn validate(&self, value: &Value, sealed: &[String]) -> Result<(), String> {
-        match self.fits(value)? {
+        match self.fits(value, self.bounds).map_err(|overrun| overrun.to_string())? {
             true => Ok(()),
             false => Err(explain::explain(self, value, sealed)),
         }
     }
 
-    /// Whether the value is valid, or why that is too costly to tell.
-    pub(super) fn fits(&self, value: &Value) -> Result<bool, String> {
-        let meter = Meter::new(self.bounds);
+    fn fits(&self, value: &Value, bounds: Bounds) -> Result<bool, Overrun> {
+        let meter = Meter::new(bounds);
         let valid = value.is_object() && self.validator.is_valid(meter.watch(value));
-        meter.overrun().map_or(Ok(valid), |overrun| Err(overrun.to_string()))
+        meter.overrun().map_or(Ok(valid), Err)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ptr;
+use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
@@ -18,6 +19,8 @@ const FAN_OUT: usize = 2_000;
 const TOTAL_FAN_OUT: usize = 100_000;
 /// Subschemas that validation may have on its stack.
 const STACK: usize = 384;
+/// How long one validation may take.
+const TIME: Duration = Duration::from_secs(1);
 
 /// What a keyword's value holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +56,7 @@ pub(super) struct Bounds {
     pub depth: usize,
     /// The longest text, in bytes, that its patterns may be run on.
     pub text: usize,
+    pub time: Duration,
 }
 
 pub(super) struct Survey<'a> {
@@ -86,7 +90,7 @@ pub(super) fn survey(root: &Value) -> Result<Survey<'_>, String> {
     while let Some(schema) = walk.waiting.pop() {
         chain = chain.max(walk.cost(schema)?.chain);
     }
-    let bounds = Bounds { depth: (STACK / chain).min(128), text: walk.patterns.longest_text()? };
+    let bounds = Bounds { depth: (STACK / chain).min(128), text: walk.patterns.longest_text()?, time: TIME };
     Ok(Survey { levels: walk.nesting * (1 + walk.targets.len()), targets: walk.targets, bounds })
 }
 

@@ -189,3 +189,11 @@ fn a_long_text_beside_a_pattern_is_valid() {
     let schema = compile(json!({"type": "object", "properties": properties}));
     assert_eq!(schema.validate(&json!({"id": "a", "body": "b".repeat(1 << 20)}), &[]), Ok(()));
 }
+
+#[test]
+fn a_costly_value_is_valid_but_not_plainly() {
+    let schema = compile(with_property(json!({"pattern": "^[a-z]+(-[a-z]{1,99})?$"})));
+    let long = json!({"x": "a".repeat(100_000)});
+    assert!(schema.is_plainly_valid(&json!({"x": "a"})) && !schema.is_plainly_valid(&json!({"x": "-"})));
+    assert!(!schema.is_plainly_valid(&long) && schema.validate(&long, &[]).is_ok());
+}
