@@ -22,6 +22,16 @@ async function polyfill(name) {
   return JSON.stringify(built.outputFiles[0].text);
 }
 
+/** @type {import("esbuild").Plugin} */
+const noNode = {
+  name: "wakehost",
+  setup({ onResolve }) {
+    // esbuild's own advice, to build for Node, would mislead.
+    const text = "A backend does not run on Node.js. Use ctx.files, fetch, or a pure JavaScript package.";
+    onResolve({ filter: /^node:/ }, () => ({ errors: [{ text }] }));
+  },
+};
+
 async function bundle() {
   const contents = `
     import "./src/runtime/globals.ts";
@@ -33,6 +43,7 @@ async function bundle() {
     format: "esm",
     target: "es2022",
     external: ["wakehost:*", "wasi:*"],
+    plugins: [noNode],
     define: {
       URL_SOURCE: await polyfill("actual/url"),
       CLONE_SOURCE: await polyfill("modules/web.structured-clone.js"),
@@ -87,6 +98,6 @@ try {
   const { component } = await componentize({ witPath, world: "app", jsSource, sync: true });
   await writeFile(output, component);
 } catch (error) {
-  console.error(inSource(String(error), origins));
+  console.error(inSource(String(error).replace(/^.*module evaluation: /, ""), origins));
   process.exitCode = 1;
 }

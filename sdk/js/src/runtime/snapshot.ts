@@ -16,5 +16,7 @@ export function refuseAtTopLevel(why: string): void {
   const error = new Error(
     `Top-level code runs once, in the build, so ${why}. Move this into a handler or app.onLoad.`,
   );
-  if (/:\d+\)$/m.test(framesOf(error))) throw error;
+  // A CommonJS package is loaded by a function named after its file, and a polyfill is evaluated as `<input>`.
+  const isLoading = /node_modules\/|<input>/.test(error.stack ?? "");
+  if (!isLoading && /:\d+\)$/m.test(framesOf(error))) throw error;
 }

@@ -6,7 +6,7 @@
  * @typedef {[row: number, column: number, place: string]} Origin
  */
 
-const FRAME = /\n +at (.*?) ?\(?componentize-qjs:user\.js:(\d+):(\d+)\)?|\n +at .* \(native\)/g;
+const FRAME = /\n +at (.*?) ?\(?componentize-qjs:user\.js:(\d+):(\d+)\)?|\n +at .* \((?:native|<input>.*)\)/g;
 
 /**
  * Rewrites each frame in `text`, and drops those that the author can do nothing about.
