@@ -11,7 +11,8 @@ import { chromium } from "playwright-core";
 
 /** The repository's root. */
 export const root = resolve(import.meta.dirname, "../..");
-const binary = resolve(root, process.env.WAKEHOST ?? "target/debug/wakehost");
+/** The `wakehost` under test. */
+export const binary = resolve(root, process.env.WAKEHOST ?? "target/debug/wakehost");
 /** Long enough for a loaded machine; no passing test waits for it. */
 const PATIENCE = Number(process.env.WAKEHOST_TEST_PATIENCE_MS ?? 180_000);
 
