@@ -1,7 +1,10 @@
 //! `wakehost build`: turns an app's source into its component, by the recipe of its language.
 
+mod c;
 mod embedded;
+mod go;
 mod inputs;
+mod python;
 mod steps;
 mod typescript;
 
@@ -23,11 +26,11 @@ pub(crate) const RECIPES: &[Recipe] = &[
 
     typescript::RECIPE,
 
-    // Python
+    python::RECIPE,
 
-    // Go
+    go::RECIPE,
 
-    // C
+    c::RECIPE,
 ];
 
 /// The folder, inside an app's, for what builds and tests make.

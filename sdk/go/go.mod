@@ -1,0 +1,3 @@
+module wakehost
+
+go 1.26

@@ -1,0 +1,8 @@
+module guest.app
+
+go 1.26
+
+require wakehost v0.0.0
+
+// `wakehost build` writes the SDK there.
+replace wakehost => ./.wakehost/go
