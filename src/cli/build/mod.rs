@@ -5,6 +5,7 @@ mod embedded;
 mod go;
 mod inputs;
 mod python;
+mod rust;
 mod steps;
 mod typescript;
 
@@ -22,7 +23,7 @@ use crate::package::Manifest;
 
 /// The languages, in the order in which their markers are looked for.
 pub(crate) const RECIPES: &[Recipe] = &[
-    // Rust
+    rust::RECIPE,
 
     typescript::RECIPE,
 
