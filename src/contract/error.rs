@@ -33,6 +33,22 @@ impl Error {
         Self::new(Code::StorageFailed, format!("cannot {what}: {cause}"))
     }
 
+    pub(crate) fn shut_down() -> Self {
+        Self::new(Code::Unavailable, "the host has shut down")
+    }
+
+    pub(crate) fn service_stopped(app: &str) -> Self {
+        Self::new(Code::ServiceStopped, format!("{app} is not running: open it to start it"))
+    }
+
+    pub(crate) fn no_such_app(app: &str) -> Self {
+        Self::new(Code::NoSuchApp, format!("no app {} is installed", quoted(app)))
+    }
+
+    pub(crate) fn unknown_tool(name: &str) -> Self {
+        Self::new(Code::UnknownTool, format!("there is no tool {}", quoted(name)))
+    }
+
     pub(crate) fn about(mut self, subjects: impl IntoIterator<Item = impl ToString>) -> Self {
         self.subjects = subjects.into_iter().map(|subject| subject.to_string()).collect();
         self

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
@@ -52,16 +54,29 @@ impl Grants {
 }
 
 fn flag_or_table<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<AgentsGrant>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "`agents` must be true, false, or a table with `tools`")]
-    enum Written {
-        Flag(Option<bool>),
-        Table(AgentsGrant),
+    struct Written;
+
+    impl<'de> Visitor<'de> for Written {
+        type Value = Option<AgentsGrant>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("true, false, or a table with `tools`")
+        }
+
+        fn visit_bool<E>(self, on: bool) -> Result<Self::Value, E> {
+            Ok(on.then(AgentsGrant::default))
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(None)
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Self::Value, A::Error> {
+            AgentsGrant::deserialize(MapAccessDeserializer::new(table)).map(Some)
+        }
     }
-    Ok(match Written::deserialize(deserializer)? {
-        Written::Flag(on) => (on == Some(true)).then(AgentsGrant::default),
-        Written::Table(grant) => Some(grant),
-    })
+
+    deserializer.deserialize_any(Written)
 }
 
 /// A scheme, a host and a port, such as `https://ci.example.com`.

@@ -100,21 +100,6 @@ impl Package {
     }
 }
 
-/// An app whose files have been copied.
-pub(crate) struct Unpacked {
-    pub manifest: Manifest,
-    pub digest: String,
-}
-
-/// Checks all of the folder or package `source`, and only then copies what it needs into the empty folder `into`.
-pub(crate) fn unpack(source: &Path, into: &Path, limits: &Limits) -> Result<Unpacked> {
-    let package = Package::read(source, limits)?;
-    package
-        .write_into(into)
-        .map_err(|cause| Error::storage(format!("unpack {}", source.display()), cause))?;
-    Ok(Unpacked { digest: package.digest(), manifest: package.manifest })
-}
-
 /// Writes the package of the app in `folder` to the file `to`, whole or not at all, and returns its digest.
 pub fn pack(folder: &Path, to: &Path, limits: &Limits) -> Result<String> {
     let package = Package::read(folder, limits)?;

@@ -1,0 +1,144 @@
+//! Opening a host, and bringing back what its state folder holds (S7).
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use parking_lot::RwLock;
+use tokio_util::sync::CancellationToken;
+
+use super::folder::{StateFolder, make_private};
+use super::offer::Policy;
+use super::{Host, Shared, turn};
+use crate::contract::error::{Error, Result};
+use crate::contract::limits::Limits;
+use crate::contract::tools::ToolInfo;
+use crate::package::Manifest;
+use crate::sandbox::Cache;
+use crate::services::{Commons, Edition, Installed, Slots, blocking};
+use crate::sessions::{Ledger, SessionInfo, Tx};
+
+/// How to open a [`Host`].
+#[must_use]
+pub struct Builder {
+    state_dir: PathBuf,
+    cache_dir: Option<PathBuf>,
+    limits: Limits,
+    policy: Policy,
+    timed_polls: bool,
+}
+
+impl Host {
+    /// Begins to open the host whose apps, data and sessions are in `state_dir`. The folder is made where it
+    /// is missing, and only its owner can read it.
+    pub fn builder(state_dir: impl Into<PathBuf>) -> Builder {
+        let (limits, policy) = (Limits::default(), Policy::default());
+        Builder { state_dir: state_dir.into(), cache_dir: None, limits, policy, timed_polls: true }
+    }
+}
+
+impl Builder {
+    /// Replaces the default limits.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Keeps compiled components here, where several hosts can share them, and not in the state folder.
+    /// They are native code: whoever can write to the folder can run anything.
+    pub fn cache_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache_dir: Some(folder.into()), ..self }
+    }
+
+    /// Decides which tools a session is offered and may call. By default, all.
+    pub fn tool_policy(
+        mut self,
+        allows: impl Fn(&SessionInfo, &ToolInfo) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.policy.allows = Some(Box::new(allows));
+        self
+    }
+
+    /// Offers a turn at most this many tools, the most relevant ones.
+    pub fn tool_budget(mut self, tools: usize) -> Self {
+        self.policy.budget = Some(tools);
+        self
+    }
+
+    /// Polls monitors only through [`App::poll`](crate::App::poll), as a test wants, and not by their timers.
+    pub fn manual_polls(self) -> Self {
+        Self { timed_polls: false, ..self }
+    }
+
+    /// Takes the state folder, and starts the services that were running.
+    pub async fn open(self) -> Result<Host> {
+        let host = blocking(|| self.read()).await?;
+        let ledger = &host.0.ledger;
+        let interrupt = |tx: &mut Tx| {
+            tx.interrupt_started_wakes();
+            Ok(())
+        };
+        ledger.change(interrupt).await?;
+        let apps = ledger.state().running_apps();
+        join_all(apps.iter().map(|app| host.restore(app))).await.into_iter().collect::<Result<()>>()?;
+        tokio::spawn(turn::interrupt_overdue(ledger.clone(), host.0.commons.closing.clone()));
+        Ok(host)
+    }
+
+    fn read(self) -> Result<Host> {
+        let folder = StateFolder::take(&self.state_dir)?;
+        let ledger = Ledger::open(&folder.database(), self.limits)?;
+        let cache_dir = self.cache_dir.unwrap_or_else(|| folder.path().join("cache"));
+        make_private(&cache_dir)
+            .map_err(|cause| Error::storage(format_args!("use {}", cache_dir.display()), cause))?;
+        let cache = Cache::new(cache_dir, ledger.limits.compile_cache.as_u64());
+        let (slots, closing) = (Slots::default(), CancellationToken::new());
+        let commons = Arc::new(Commons { slots, cache, closing, timed_polls: self.timed_polls });
+
+        let installs: Vec<_> = ledger.state().installs().cloned().collect();
+        let releases: Vec<_> = installs.iter().filter_map(|install| install.release.as_ref()).collect();
+        // An installed app stays installed under a limit that has changed since: its timers obey the new one.
+        let lenient = Limits { monitor_interval: Duration::ZERO, ..Limits::default() };
+        let installed = releases.iter().filter_map(|&release| {
+            let files = folder.releases().join(&release.folder);
+            let manifest = Manifest::read(&files, &lenient)
+                .inspect_err(|error| tracing::error!(%error, "an installed app is damaged: install it again"))
+                .ok()?;
+            let (app, edition) = (manifest.id.clone(), Edition::new(manifest, release.clone(), files, None));
+            Some((app.clone(), Installed::new(edition, &ledger, folder.data_dir(&app), &commons)))
+        });
+        let apps = RwLock::new(installed.collect());
+
+        // What an install, an upgrade or an uninstall left behind when it was cut short.
+        let kept: foldhash::HashSet<_> =
+            releases.iter().map(|release| folder.releases().join(&release.folder)).collect();
+        for entry in fs::read_dir(folder.releases()).into_iter().flatten().flatten() {
+            if !kept.contains(&entry.path()) {
+                super::install::discard(&entry.path());
+            }
+        }
+        Ok(Host(Arc::new(Shared { ledger, commons, apps, policy: self.policy, folder })))
+    }
+}
+
+impl Host {
+    /// Starts a service again, or records that it has stopped.
+    async fn restore(&self, app: &crate::Id) -> Result<()> {
+        let ledger = &self.0.ledger;
+        let scopes = Some(ledger.state())
+            .filter(|state| !state.is_borrowed(app))
+            .and_then(|state| state.running_scopes(app).map(<[_]>::to_vec));
+        if let (Some(scopes), Ok(installed)) = (scopes, self.installed(app)) {
+            match installed.restore(scopes).await {
+                Ok(()) => return Ok(()),
+                Err(error) => tracing::warn!(%app, error = ?error.detail, "cannot start a service again"),
+            }
+        }
+        let stop = |tx: &mut Tx| {
+            tx.stop_service(app);
+            Ok(())
+        };
+        ledger.change(stop).await
+    }
+}

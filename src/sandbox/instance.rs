@@ -1,0 +1,169 @@
+//! A running component, its exports, and what its failures are called.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+use wasmtime::component::TypedFunc;
+use wasmtime::{Store, Trap, UpdateDeadline};
+
+use super::bindings::MiniApp;
+use super::clock::{Cut, Ticker};
+use super::engine::runtime;
+use super::guest::Guest;
+use super::{Caller, Notice, Program, Request, Response, ToolResult};
+use crate::call::{Call, Export, Home, Level};
+use crate::contract::error::{Code, Error, Result};
+use crate::contract::tools::Declaration;
+
+/// An instance whose call has failed, other than by returning `err`, must be dropped.
+pub(crate) struct Instance {
+    store: Store<Guest>,
+    app: MiniApp,
+    route: Func<(Caller<'static>, Request<'static>), Response>,
+    call_tool: Func<(Caller<'static>, &'static str, &'static str), ToolResult>,
+    notify: Func<(Notice<'static>,), ()>,
+    bounds: Bounds,
+}
+
+/// An export, typed by our borrowing arguments.
+type Func<Arguments, T> = TypedFunc<Arguments, (Result<T, String>,)>;
+
+struct Bounds {
+    home: Arc<Home>,
+    ticker: &'static Ticker,
+    stop: CancellationToken,
+}
+
+/// What an export returned: its value, or the text of its `err`.
+pub(crate) type Returned<T> = Result<Result<T, String>>;
+
+impl Instance {
+    /// Instantiates a program. `stop` cuts short whatever the instance is doing.
+    pub async fn start(program: &Program, call: Call, stop: CancellationToken) -> Result<Self> {
+        let runtime = runtime()?;
+        let bounds = Bounds { home: call.home.clone(), ticker: &runtime.ticker, stop };
+        let body = usize::try_from(bounds.home.limits().body.as_u64()).unwrap_or(usize::MAX);
+        let mut store = Store::new(&runtime.engine, Guest::new(call)?);
+        store.limiter(|guest| &mut guest.memory);
+        // What is a little too large gets an error from its own check. Only what is far beyond traps.
+        store.set_hostcall_fuel(body.saturating_add(body / 2).saturating_add(1024 * 1024));
+        store.epoch_deadline_callback(|_| {
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        });
+        store.set_epoch_deadline(1);
+        let app = bounds.run(program.0.instantiate_async(&mut store)).await;
+        let app = bounds.judge(store.data(), app)?;
+        let (backend, same) = (app.wakehost_host_backend(), "the arguments have the WIT's types");
+        let route = backend.func_route().func().typed(&store).expect(same);
+        let call_tool = backend.func_call_tool().func().typed(&store).expect(same);
+        let notify = backend.func_notify().func().typed(&store).expect(same);
+        Ok(Self { store, app, route, call_tool, notify, bounds })
+    }
+
+    pub fn call(&mut self) -> &mut Call {
+        &mut self.store.data_mut().call
+    }
+
+    /// Whether it has been told to stop, or a commit has failed since it started (S6).
+    pub fn is_stale(&self) -> bool {
+        self.store.data().call.is_stale() || self.bounds.stop.is_cancelled()
+    }
+
+    pub async fn load(&mut self, scope: &str) -> Returned<Vec<Declaration>> {
+        self.begin(Export::Load);
+        let ran = self.bounds.run(self.app.wakehost_host_backend().call_load(&mut self.store, scope)).await;
+        let declare = |tool: super::bindings::exports::wakehost::host::backend::Tool| Declaration {
+            name: tool.name,
+            description: tool.description,
+            input_schema: tool.input_schema,
+            output_schema: tool.output_schema,
+            sealed: tool.sealed,
+            annotations: tool.annotations,
+        };
+        Ok(self.bounds.judge(self.store.data(), ran)?.map(|tools| tools.into_iter().map(declare).collect()))
+    }
+
+    pub async fn route(&mut self, caller: Caller<'_>, request: Request<'_>) -> Returned<Response> {
+        self.begin(Export::Route);
+        let ran = self.bounds.run(self.route.call_async(&mut self.store, (caller, request))).await;
+        Ok(self.bounds.judge(self.store.data(), ran)?.0)
+    }
+
+    pub async fn call_tool(&mut self, caller: Caller<'_>, name: &str, input: &str) -> Returned<ToolResult> {
+        self.begin(Export::Tool);
+        let ran = self.bounds.run(self.call_tool.call_async(&mut self.store, (caller, name, input))).await;
+        Ok(self.bounds.judge(self.store.data(), ran)?.0)
+    }
+
+    pub async fn poll(&mut self, monitor: &str) -> Returned<Vec<String>> {
+        self.begin(Export::Poll);
+        let ran = self
+            .bounds
+            .run(self.app.wakehost_host_backend().call_poll_monitor(&mut self.store, monitor))
+            .await;
+        self.bounds.judge(self.store.data(), ran)
+    }
+
+    pub async fn notify(&mut self, notice: Notice<'_>) -> Returned<()> {
+        self.begin(Export::Notice);
+        let ran = self.bounds.run(self.notify.call_async(&mut self.store, (notice,))).await;
+        Ok(self.bounds.judge(self.store.data(), ran)?.0)
+    }
+
+    fn begin(&mut self, export: Export) {
+        self.call().export = export;
+        self.store.set_epoch_deadline(1);
+        self.bounds.home.counters.calls.add(1);
+    }
+}
+
+impl Bounds {
+    fn run<F: Future>(&self, call: F) -> impl Future<Output = Result<F::Output, Cut>> {
+        self.ticker.bounded(call, self.home.limits(), &self.stop)
+    }
+
+    /// Turns a failure into its error, and logs it.
+    fn judge<T>(&self, guest: &Guest, ran: Result<wasmtime::Result<T>, Cut>) -> Result<T> {
+        guest.outputs.iter().for_each(super::output::Output::finish_line);
+        match ran {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(trap)) => Err(self.trapped(&trap)),
+            Err(cut) => Err(self.cut_short(cut)),
+        }
+    }
+
+    /// The error names only the kind of trap. The trace may tell of the app's secrets, so it stays in the log.
+    #[cold]
+    fn trapped(&self, trap: &wasmtime::Error) -> Error {
+        let Home { app, log, counters, .. } = &*self.home;
+        counters.traps.add(1);
+        log.write(Level::Error, &format!("trap: {}\n{trap}", trap.root_cause()));
+        // wasmtime does not export this error's type.
+        if trap.root_cause().to_string().contains("fuel allocated for hostcalls") {
+            let limit = self.home.limits().body;
+            return Error::new(
+                Code::TooLarge,
+                format!("{app} passed far more than the limit `body`, which is {limit}"),
+            );
+        }
+        let kind = trap.downcast_ref::<Trap>().map(|kind| format!(" ({kind})")).unwrap_or_default();
+        Error::new(Code::Trap, format!("{app} crashed{kind}: its log has the cause"))
+    }
+
+    #[cold]
+    fn cut_short(&self, cut: Cut) -> Error {
+        let (app, limits) = (&self.home.app, self.home.limits());
+        let (code, did, name, limit) = match cut {
+            Cut::CpuTime => (Code::CpuLimit, "computed", "cpu-time", limits.cpu_time),
+            Cut::CallTime => (Code::Timeout, "ran", "call-time", limits.call_time),
+            Cut::Stopped => return Error::service_stopped(app),
+        };
+        let limit = humantime::format_duration(limit);
+        let error = Error::new(
+            code,
+            format!("a call of {app} {did} for longer than the limit `{name}`, which is {limit}"),
+        );
+        self.home.log.write(Level::Error, &format!("{code}: {error}"));
+        error
+    }
+}

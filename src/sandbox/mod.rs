@@ -1,0 +1,29 @@
+//! The only wasmtime: the engine, the compile cache, an instance's limits, and the host's side of the WIT.
+
+mod arguments;
+mod cache;
+mod clock;
+mod data_dir;
+mod engine;
+mod guest;
+mod imports;
+mod instance;
+mod memory;
+mod outbound;
+mod output;
+mod program;
+
+pub(crate) use self::arguments::{Caller, Notice, Request};
+pub(crate) use self::bindings::exports::wakehost::host::backend::{Response, ToolResult};
+pub(crate) use self::cache::Cache;
+pub(crate) use self::data_dir::DataDir;
+pub(crate) use self::instance::{Instance, Returned};
+pub(crate) use self::program::Program;
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "wit",
+        world: "mini-app",
+        exports: { default: async },
+    });
+}

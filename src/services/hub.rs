@@ -1,0 +1,231 @@
+//! An app's events, on their way to its pages (D3).
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use serde::Serialize;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use crate::call::{Audience, Published};
+use crate::contract::ids;
+use crate::contract::limits::Limits;
+use crate::sessions::OpenTab;
+use crate::store::Commit;
+
+/// Tells a page to fetch its state again.
+pub(super) const RESET: &str = "reset";
+/// Tells a page that its files have changed.
+pub(super) const RELOAD: &str = "wakehost.reload";
+pub(super) const STOPPED: &str = "wakehost.stopped";
+
+/// What an event counts toward the limits, beside its own bytes.
+const EVENT_OVERHEAD: usize = 128;
+
+/// What an app, or the host, pushes to a page.
+///
+/// The host's own are `reset` (fetch again), `wakehost.reload` (the app was upgraded) and `wakehost.stopped`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Event {
+    /// Where to resume from, after this one.
+    pub id: String,
+    /// Its name. It holds no control character.
+    pub name: String,
+    /// The app's own text.
+    pub data: String,
+    #[serde(skip)]
+    to: Audience,
+    #[serde(skip)]
+    size: usize,
+}
+
+pub(crate) struct Hub {
+    /// Begins every id, so that one of an earlier process is known as such.
+    epoch: String,
+    replay_limit: usize,
+    reader_limit: usize,
+    inner: Mutex<Inner>,
+}
+
+#[derive(Default)]
+struct Inner {
+    /// Events that wait for their commit, or for an earlier one's.
+    gated: VecDeque<(Option<Commit>, Vec<Published>)>,
+    /// The number of the latest event.
+    sent: u64,
+    kept: Queue,
+    /// Each reader is listed under all its audiences, so an event costs only those whom it is for.
+    readers: HashMap<Audience, HashMap<u64, Arc<Reader>>>,
+    readers_ever: u64,
+}
+
+#[derive(Default)]
+struct Queue {
+    events: VecDeque<Arc<Event>>,
+    bytes: usize,
+}
+
+impl Queue {
+    fn push(&mut self, event: Arc<Event>) {
+        self.bytes += event.size;
+        self.events.push_back(event);
+    }
+
+    fn pop(&mut self) -> Option<Arc<Event>> {
+        self.events.pop_front().inspect(|event| self.bytes -= event.size)
+    }
+}
+
+struct Reader {
+    /// None once it has fallen too far behind.
+    unread: Mutex<Option<Queue>>,
+    bell: Notify,
+}
+
+impl Hub {
+    pub(super) fn new(limits: &Limits) -> Arc<Self> {
+        let [replay_limit, event] = [limits.event_replay, limits.event].map(|limit| limit.as_u64() as usize);
+        let reader_limit = replay_limit.max(event + EVENT_OVERHEAD).saturating_mul(2);
+        Arc::new(Self {
+            epoch: ids::random()[..8].to_owned(),
+            replay_limit,
+            reader_limit,
+            inner: Mutex::default(),
+        })
+    }
+
+    /// Takes a call's events, in the order of the calls. [`Self::release`] sends them once `commit` is durable.
+    pub(super) fn stage(&self, commit: Option<&Commit>, events: Vec<Published>) {
+        self.inner.lock().gated.push_back((commit.cloned(), events));
+    }
+
+    /// Sends one of the host's own events to every page.
+    pub(super) fn signal(&self, name: &str) {
+        self.stage(None, vec![Published { to: Audience::Everyone, name: name.into(), data: "{}".into() }]);
+        self.release();
+    }
+
+    /// Drops the events that are kept for replay.
+    pub(super) fn forget(&self) {
+        self.inner.lock().kept = Queue::default();
+    }
+
+    pub(super) fn release(&self) {
+        let mut inner = self.inner.lock();
+        let ended = |commit: &Option<Commit>| commit.as_ref().map_or(Some(true), Commit::succeeded);
+        while let Some((commit, events)) = inner.gated.pop_front_if(|(commit, _)| ended(commit).is_some()) {
+            if ended(&commit) == Some(true) {
+                events.into_iter().for_each(|event| self.send(&mut inner, event));
+            }
+        }
+    }
+
+    fn send(&self, inner: &mut Inner, published: Published) {
+        inner.sent += 1;
+        let event = self.event(inner.sent, published);
+        for reader in inner.readers.get(&event.to).into_iter().flat_map(HashMap::values) {
+            let mut unread = reader.unread.lock();
+            unread.take_if(|queue| queue.bytes > self.reader_limit);
+            if let Some(queue) = &mut *unread {
+                queue.push(event.clone());
+            }
+            reader.bell.notify_one();
+        }
+        inner.kept.push(event);
+        while inner.kept.bytes > self.replay_limit {
+            inner.kept.pop();
+        }
+    }
+
+    fn event(&self, number: u64, published: Published) -> Arc<Event> {
+        let (size, Published { to, name, data }) = (published.size() + EVENT_OVERHEAD, published);
+        Arc::new(Event { id: self.id(number), name, data, to, size })
+    }
+
+    fn id(&self, number: u64) -> String {
+        format!("{}-{number}", self.epoch)
+    }
+
+    /// The events for a tab, from those that follow the id `after`, or from now on.
+    pub fn subscribe(
+        self: &Arc<Self>,
+        tab: &OpenTab,
+        after: Option<&str>,
+        closing: CancellationToken,
+    ) -> Events {
+        let mut audiences = vec![Audience::Everyone, Audience::User(tab.user.clone())];
+        audiences.extend(tab.session.clone().map(Audience::Session));
+        let (mut inner, mut unread) = (self.inner.lock(), Queue::default());
+        let position = after.map_or_else(|| self.id(inner.sent), str::to_owned);
+        let seen = position.strip_prefix(&self.epoch).and_then(|rest| rest.strip_prefix('-')?.parse().ok());
+        let missed = seen.and_then(|seen| usize::try_from(inner.sent.checked_sub(seen)?).ok());
+        match missed.and_then(|missed| inner.kept.events.len().checked_sub(missed)) {
+            Some(first) => {
+                let missed = inner.kept.events.range(first..).filter(|event| audiences.contains(&event.to));
+                missed.for_each(|event| unread.push(event.clone()));
+            }
+            None => {
+                let reset = Published { to: Audience::Everyone, name: RESET.into(), data: "{}".into() };
+                unread.push(self.event(inner.sent, reset));
+            }
+        }
+        // An id that is not ours is not repeated: it is the page's own text.
+        let position = seen.map_or_else(|| "0".to_owned(), |seen| self.id(seen));
+        let reader = Arc::new(Reader { unread: Mutex::new(Some(unread)), bell: Notify::new() });
+        inner.readers_ever += 1;
+        let number = inner.readers_ever;
+        for audience in &audiences {
+            inner.readers.entry(audience.clone()).or_default().insert(number, reader.clone());
+        }
+        Events { hub: self.clone(), number, audiences, reader, position, ends: [tab.ended.clone(), closing] }
+    }
+}
+
+/// The events for one page, in order.
+pub struct Events {
+    hub: Arc<Hub>,
+    number: u64,
+    audiences: Vec<Audience>,
+    reader: Arc<Reader>,
+    position: String,
+    ends: [CancellationToken; 2],
+}
+
+impl Events {
+    /// The id to resume from, where no event has been read.
+    pub fn position(&self) -> &str {
+        &self.position
+    }
+
+    /// The next event. None means that the tab has closed or lost its session, that the host has shut down,
+    /// or that the page has fallen too far behind. Cancelling it loses nothing.
+    pub async fn next(&mut self) -> Option<Arc<Event>> {
+        loop {
+            if let Some(event) = self.reader.unread.lock().as_mut()?.pop() {
+                return Some(event);
+            }
+            tokio::select! {
+                biased;
+                () = self.reader.bell.notified() => {}
+                () = self.ends[0].cancelled() => return None,
+                () = self.ends[1].cancelled() => return None,
+            }
+        }
+    }
+}
+
+impl Drop for Events {
+    fn drop(&mut self) {
+        let readers = &mut self.hub.inner.lock().readers;
+        for audience in &self.audiences {
+            if let Some(listed) = readers.get_mut(audience) {
+                listed.remove(&self.number);
+                if listed.is_empty() {
+                    readers.remove(audience);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A page's request, through the backend's `route` (P2, P3).
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::{HeaderName, HeaderValue, StatusCode};
+
+use super::service::Service;
+use crate::contract::error::{Code, Error, Result, quoted};
+use crate::contract::headers::{reaches_page, reaches_route, take_session_id};
+use crate::contract::limits::{Limits, within};
+use crate::sandbox::{Caller, Request, Response};
+use crate::sessions::OpenTab;
+
+/// The headers that a response may have, and their bytes.
+const HEADERS: usize = 100;
+const HEADER_BYTES: usize = 64 * 1024;
+
+impl Service {
+    pub async fn route(
+        self: Arc<Self>,
+        tab: Arc<OpenTab>,
+        request: http::Request<Bytes>,
+    ) -> Result<http::Response<Bytes>> {
+        let (app, limits, body) = (&self.home.app, self.home.limits(), request.body());
+        within("the request", body.len(), "body", limits.body)?;
+        let waiting = self.backlog.enter(app, body.len(), limits)?;
+        let (named, query) = take_session_id(request.uri().query().unwrap_or_default());
+        let shown = request.headers().iter().filter(|(name, _)| reaches_route(name));
+        let headers: Vec<_> = shown
+            .filter_map(|(name, value)| Some((name.as_str(), str::from_utf8(value.as_bytes()).ok()?)))
+            .collect();
+
+        let mut main = self.main.lock().await;
+        let (chat, is_user, notices) = {
+            let state = self.home.ledger.state();
+            let tab = state.tab(&tab.token)?;
+            let chat =
+                named.as_deref().or(tab.session.as_deref()).and_then(|session| state.chat(session).ok());
+            (
+                chat.filter(|chat| chat.user == tab.user).cloned(),
+                state.is_user(app, &tab.user),
+                state.notices_waiting(app),
+            )
+        };
+        if !is_user {
+            self.readmit(&tab.user).await?;
+        }
+        let scope = chat.as_ref().map(|chat| chat.scope.clone()).unwrap_or_default();
+        let instance = self.ready(&mut main, &scope, notices).await?;
+        let session_id = chat.as_ref().map(|chat| &*chat.id);
+        let caller = Caller { user_id: &tab.user, session_id, scope: &scope, delivery: None };
+        let (method, path) = (request.method().as_str(), request.uri().path());
+        let ran =
+            instance.route(caller, Request { method, path, query: &query, headers: &headers, body }).await;
+        let ran = self.refusal(ran, || format!("{method} {}", quoted(path)));
+        let ran = ran.map(|returned| for_page(returned?, limits));
+        let (response, gated) = self.conclude(&mut main.instance, ran, |call, _| call.commit());
+        drop((main, waiting));
+
+        gated.pass().await.and(response)
+    }
+}
+
+fn for_page(returned: Response, limits: &Limits) -> Result<http::Response<Bytes>> {
+    let wrong = |what: String| Error::new(Code::GuestError, format!("the route's response has {what}"));
+    within("the response", returned.body.len(), "body", limits.body)?;
+    let size: usize = returned.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
+    if returned.headers.len() > HEADERS || size > HEADER_BYTES {
+        let detail =
+            format!("the route's response has over {HEADERS} headers, or over {HEADER_BYTES} bytes of them");
+        return Err(Error::new(Code::TooLarge, detail));
+    }
+    let status =
+        StatusCode::from_u16(returned.status).ok().filter(|status| (200..600).contains(&status.as_u16()));
+    let status =
+        status.ok_or_else(|| wrong(format!("the status {}, which is not 200 to 599", returned.status)))?;
+    let mut response = http::Response::new(Bytes::from(returned.body));
+    *response.status_mut() = status;
+    for (name, value) in returned.headers {
+        let header = HeaderName::try_from(&name).ok().zip(HeaderValue::try_from(value).ok());
+        let (name, value) =
+            header.ok_or_else(|| wrong(format!("a header {} that HTTP cannot carry", quoted(&name))))?;
+        if reaches_page(&name) {
+            response.headers_mut().append(name, value);
+        }
+    }
+    Ok(response)
+}
