@@ -2,8 +2,10 @@
 
 mod build;
 mod completions;
+mod config;
 mod new;
 mod pack;
+mod serve;
 
 use std::io::{IsTerminal, stderr};
 use std::process::ExitCode;
@@ -27,6 +29,8 @@ enum Command {
     Build(build::Args),
     /// Build an app, and make its package
     Pack(pack::Args),
+    /// Run the host as a server, with the control API
+    Serve(serve::Args),
     /// Print the script that completes commands in a shell
     Completions(completions::Args),
 }
@@ -37,6 +41,7 @@ impl Command {
             Self::New(args) => new::run(args).await,
             Self::Build(args) => build::run(args).await,
             Self::Pack(args) => pack::run(args).await,
+            Self::Serve(args) => serve::run(args).await,
             Self::Completions(args) => completions::run(args).await,
         }
     }

@@ -1,0 +1,88 @@
+//! The control API, by which a host application in any language drives the host.
+
+mod apps;
+mod changes;
+mod metrics;
+mod openapi;
+mod sessions;
+mod turns;
+
+use std::sync::{Arc, OnceLock};
+
+use axum::Router;
+use axum::routing::get;
+use bytes::Bytes;
+use http::header::CONTENT_TYPE;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::request::Authority;
+use super::{Presets, access, tab};
+use crate::contract::ids::Id;
+use crate::{Host, Tab};
+
+struct Control {
+    host: Host,
+    presets: Presets,
+}
+
+type Api = axum::extract::State<Arc<Control>>;
+
+/// The routes below `/v1`, whose token the site checks, and `/metrics` and `/openapi.json`.
+pub(super) fn routes(host: &Host, presets: Presets, token: &Id) -> Router {
+    let control = Arc::new(Control { host: host.clone(), presets });
+    let (v1, described) = OpenApiRouter::new()
+        .routes(routes!(apps::list_apps, apps::install_app))
+        .routes(routes!(apps::get_app, apps::uninstall_app))
+        .routes(routes!(apps::start_service, apps::stop_service))
+        .routes(routes!(apps::open_view))
+        .routes(routes!(apps::read_log))
+        .routes(routes!(apps::list_app_tools))
+        .routes(routes!(apps::set_grants))
+        .routes(routes!(apps::set_settings))
+        .routes(routes!(apps::get_limits))
+        .routes(routes!(sessions::list_sessions))
+        .routes(routes!(sessions::get_session, sessions::put_session, sessions::delete_session))
+        .routes(routes!(sessions::list_tabs))
+        .routes(routes!(sessions::open_tab, sessions::close_tab))
+        .routes(routes!(sessions::list_session_tools))
+        .routes(routes!(sessions::set_activations))
+        .routes(routes!(turns::begin_turn))
+        .routes(routes!(turns::next_turn))
+        .routes(routes!(turns::get_turn, turns::finish_turn))
+        .routes(routes!(turns::call_tool))
+        .routes(routes!(turns::redact_arguments))
+        .routes(routes!(changes::watch_changes))
+        .routes(routes!(metrics::get_metrics))
+        .with_state(control.clone())
+        .split_for_parts();
+    let document = Arc::new((described, OnceLock::new()));
+    let describe = async move || {
+        let json = document.1.get_or_init(|| Bytes::from(openapi::complete(&document.0).to_string()));
+        ([(CONTENT_TYPE, "application/json")], json.clone())
+    };
+    let metrics = Router::new().route("/metrics", get(metrics::get_metrics)).with_state(control);
+    v1.route("/openapi.json", get(describe)).merge(access::guarded(metrics, token))
+}
+
+/// An app's page.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct TabInfo {
+    /// The page's address, and its only credential. It ends in a slash.
+    url: String,
+    app: String,
+    user_id: String,
+    /// Null for a view that belongs to no session.
+    #[schema(required)]
+    session_id: Option<Id>,
+}
+
+impl TabInfo {
+    fn new(tab: &Tab, Authority(authority): &Authority) -> Self {
+        let url = tab::url(authority, tab.token());
+        Self { url, app: tab.app_id().into(), user_id: tab.user_id().into(), session_id: tab.session_id() }
+    }
+}

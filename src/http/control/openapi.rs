@@ -1,0 +1,34 @@
+//! `/openapi.json`: what the handlers say of themselves, and what holds for all of them.
+
+use serde_json::{Value, json};
+use utoipa::OpenApi;
+
+use crate::http::problem::{self, Problem};
+
+/// Installs mini apps, registers the chats that they serve, and hands over the turns that they wake.
+#[derive(OpenApi)]
+#[openapi(info(title = "wakehost control API"), components(schemas(Problem)))]
+struct Shared;
+
+/// Adds the token, the path's parameters and the problem response to every operation of `handlers`.
+pub(super) fn complete(handlers: &utoipa::openapi::OpenApi) -> Value {
+    let mut document = json!(Shared::openapi().merge_from(handlers.clone()));
+    document["security"] = json!([{ "token": [] }]);
+    document["components"]["securitySchemes"] = json!({ "token": { "type": "http", "scheme": "bearer" } });
+    let problem = json!({
+        "description": "The request was refused, or failed; `code` says why.",
+        "content": { problem::MEDIA_TYPE: { "schema": { "$ref": "#/components/schemas/Problem" } } },
+    });
+    for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
+        for (_, operation) in item.as_object_mut().into_iter().flatten() {
+            operation["responses"]["default"] = problem.clone();
+        }
+        let names = path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
+        let parameter = |name| {
+            let schema = json!({ "type": "string", "minLength": 1 });
+            json!({ "name": name, "in": "path", "required": true, "description": format!("The {name}'s id"), "schema": schema })
+        };
+        item["parameters"] = names.map(parameter).collect();
+    }
+    document
+}

@@ -1,0 +1,182 @@
+//! The addresses of tabs: `/t/<token>/`, and below it the view, the routes and the events.
+
+mod events;
+mod policy;
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE};
+use http::{HeaderValue, Method, StatusCode, Uri};
+use parking_lot::RwLock;
+use percent_encoding::percent_decode_str;
+use serde_json::json;
+use tokio::sync::Semaphore;
+
+pub(super) use self::policy::LastPolicy;
+use super::budget::Budget;
+use super::problem;
+use super::request::{BodyLimit, unread};
+use crate::contract::error::quoted;
+use crate::{Code, Error, Host, Result, Tab, ViewFile};
+
+const PAGE_LIBRARY: &str = include_str!("../../../web/wakehost.js");
+
+/// For a browser that opens a tab by itself. Only a parent's CSP can keep a page from navigating away.
+const FRAME: &str = include_str!("frame.html");
+
+/// A response up to this size fits in the socket's buffer, so the server does not hold it.
+const SMALL: usize = 16 * 1024;
+/// View files that one app's pages may have on their way from the disk.
+const FILE_READS: usize = 2;
+
+/// The address of the tab with this token, for a client that knows the server as `authority`.
+pub(super) fn url(authority: &str, token: &str) -> String {
+    format!("http://{authority}/t/{token}/")
+}
+
+/// Answers what pages ask for.
+pub(crate) struct Tabs {
+    host: Host,
+    body_limit: BodyLimit,
+    budgets: RwLock<foldhash::HashMap<String, Arc<Budgets>>>,
+}
+
+/// What all pages of one app may hold.
+struct Budgets {
+    uploads: Arc<Budget>,
+    downloads: Arc<Budget>,
+    streams: Arc<Budget>,
+    file_reads: Semaphore,
+}
+
+impl Tabs {
+    pub fn new(host: &Host) -> Self {
+        Self {
+            host: host.clone(),
+            body_limit: BodyLimit::of_routes(host.limits()),
+            budgets: RwLock::default(),
+        }
+    }
+
+    /// Answers a request whose path starts with `/t/`. Every answer carries the page's policy (P3).
+    pub(super) async fn respond(
+        &self,
+        authority: Result<HeaderValue>,
+        request: Request,
+        last: &LastPolicy,
+    ) -> Response {
+        let uri = request.uri().clone();
+        let target = uri.path_and_query().and_then(|target| target.as_str().strip_prefix("/t/"));
+        let (token, below) = target.and_then(|target| target.split_once('/')).unwrap_or_default();
+        let (mut response, csp) = match authority {
+            Ok(authority) => {
+                // Also for a tab that is gone, or its page could not read why its request failed.
+                let mut response = match (policy::preflight(&request), self.host.tab(token)) {
+                    (Some(preflight), _) => preflight,
+                    (None, Ok(tab)) => self.answer(&tab, below, request).await.into_response(),
+                    (None, Err(gone)) => gone.into_response(),
+                };
+                policy::confine_redirect(&mut response, &authority, token, below);
+                (response, last.csp(&authority, token))
+            }
+            Err(foreign) => (foreign.into_response(), policy::NO_SOURCES),
+        };
+        policy::apply(response.headers_mut(), csp);
+        response
+    }
+
+    /// Answers a request for `target`, which is a path and a query relative to the tab: `api/move?x=1`.
+    pub async fn answer(&self, tab: &Tab, target: &str, request: Request) -> Result<Response> {
+        if target.starts_with("api/") {
+            return self.route(tab, &target["api".len()..], request).await;
+        }
+        let below = target.split_once('?').map_or(target, |(path, _)| path);
+        if !matches!(*request.method(), Method::GET | Method::HEAD) {
+            let detail = format!("{} takes only GET; the app's routes are below api/", quoted(below));
+            return Ok(([(ALLOW, "GET,HEAD")], Error::new(Code::MethodNotAllowed, detail)).into_response());
+        }
+        match below {
+            "events" => Box::pin(events::respond(tab, request, self.budgets(tab).streams.share()?)).await,
+            "wakehost.js" => Ok(file("text/javascript", PAGE_LIBRARY.into())),
+            "host/frame" => Ok(file("text/html", FRAME.into())),
+            "host/context" => {
+                let context =
+                    json!({ "app": tab.app_id(), "userId": tab.user_id(), "sessionId": tab.session_id() });
+                Ok(Json(context).into_response())
+            }
+            _ if below.starts_with("host/") => {
+                Err(Error::new(Code::NotFound, format!("the page API has no {}", quoted(below))))
+            }
+            _ => Box::pin(self.view_file(tab, below)).await,
+        }
+    }
+
+    async fn route(&self, tab: &Tab, target: &str, request: Request) -> Result<Response> {
+        let (mut parts, body) = request.into_parts();
+        parts.uri = Uri::try_from(target).map_err(|cause| Error::new(Code::BadRequest, cause.to_string()))?;
+        let body = match http_body::Body::is_end_stream(&body) {
+            true => Bytes::new(),
+            false => match self.body_limit.read(body, Some(self.budgets(tab).uploads.share()?)).await {
+                Ok(body) => body,
+                Err(error) => return Ok(unread(error)),
+            },
+        };
+        let (parts, body) = match tab.route(Request::from_parts(parts, body)).await {
+            Ok(response) => response.into_parts(),
+            Err(error) => return Ok(failed_call(error)),
+        };
+        let body = self.held(tab, body).map_err(|Error { code, detail, .. }| {
+            Error::new(code, format!("the call took effect, but its response was dropped: {detail}"))
+        })?;
+        Ok(Response::from_parts(parts, Body::from(body)))
+    }
+
+    async fn view_file(&self, tab: &Tab, below: &str) -> Result<Response> {
+        let path = percent_decode_str(below).decode_utf8_lossy();
+        let budgets = self.budgets(tab);
+        let _reading = budgets.file_reads.acquire().await;
+        let ViewFile { media_type, body, .. } = tab.file(&path).await?;
+        Ok(file(&media_type, self.held(tab, body)?))
+    }
+
+    fn held(&self, tab: &Tab, body: Bytes) -> Result<Bytes> {
+        if body.len() <= SMALL { Ok(body) } else { self.budgets(tab).downloads.hold(body) }
+    }
+
+    fn budgets(&self, tab: &Tab) -> Arc<Budgets> {
+        if let Some(budgets) = self.budgets.read().get(tab.app_id()) {
+            return budgets.clone();
+        }
+        let limits = self.host.limits();
+        let new = Budgets {
+            uploads: Budget::new("unfinished requests", limits),
+            downloads: Budget::new("unread responses", limits),
+            streams: Budget::new("event streams", limits),
+            file_reads: Semaphore::new(FILE_READS),
+        };
+        self.budgets.write().entry(tab.app_id().into()).or_insert(Arc::new(new)).clone()
+    }
+}
+
+/// A call that failed is a 5xx, so that a page can tell it from what its own routes answer.
+fn failed_call(error: Error) -> Response {
+    let status = match (error.code, problem::status(error.code)) {
+        (Code::ServiceStopped, _) => StatusCode::SERVICE_UNAVAILABLE,
+        (Code::NoSuchTab | Code::BadRequest, status) => status,
+        (_, status) if status.is_server_error() => status,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    };
+    problem::with_status(status, error)
+}
+
+fn file(media_type: &str, body: Bytes) -> Response {
+    // A browser would guess a legacy encoding. A BOM still outranks this.
+    let is_text = media_type.starts_with("text/") || media_type.ends_with("/javascript");
+    let charset = if is_text && !media_type.contains("charset") { "; charset=utf-8" } else { "" };
+    ([(CONTENT_TYPE, format!("{media_type}{charset}"))], [(CACHE_CONTROL, "no-store")], body).into_response()
+}
