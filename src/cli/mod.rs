@@ -3,6 +3,7 @@
 mod build;
 mod completions;
 mod config;
+mod dev;
 mod new;
 mod pack;
 mod serve;
@@ -27,6 +28,8 @@ enum Command {
     New(new::Args),
     /// Build an app's component
     Build(build::Args),
+    /// Build apps, and try them in a workbench that reloads on change
+    Dev(dev::Args),
     /// Build an app, and make its package
     Pack(pack::Args),
     /// Run the host as a server, with the control API
@@ -39,6 +42,7 @@ impl Command {
     async fn run(self) -> anyhow::Result<()> {
         match self {
             Self::New(args) => new::run(args).await,
+            Self::Dev(args) => dev::run(args).await,
             Self::Build(args) => build::run(args).await,
             Self::Pack(args) => pack::run(args).await,
             Self::Serve(args) => serve::run(args).await,

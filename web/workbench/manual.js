@@ -1,0 +1,65 @@
+// The manual agent: the author answers a turn by calling its tools, and by writing.
+
+/** @import { Turn } from "./types.js" */
+
+import { attempt } from "./actions.js";
+import { call, path } from "./api.js";
+import { button, byId, draw, h, keepAtEnd } from "./dom.js";
+import { schemaForm } from "./schema-form.js";
+import { onChange, state } from "./state.js";
+
+/** @param {Turn} turn */
+function panel(turn) {
+  let busy = false;
+  /** @param {object[]} steps */
+  async function take(...steps) {
+    if (busy) return;
+    busy = true;
+    await attempt(async () => {
+      for (const step of steps) await call("POST", path`/dev/turns/${turn.id}/steps`, step);
+    });
+    busy = false;
+    if (!state.manualTurn) byId("input").focus({ preventScroll: true });
+  }
+
+  const tools = h("select", { id: "tool" }, ...turn.tools.map((tool) => h("option", {}, tool.name)));
+  const fields = h("div", { class: "fields" });
+  let readArguments = () => ({});
+  function showTool() {
+    const tool = turn.tools[tools.selectedIndex];
+    const { elements, read } = schemaForm(tool);
+    fields.replaceChildren(h("p", { class: "about" }, tool.description), ...elements);
+    readArguments = read;
+  }
+  tools.addEventListener("change", showTool);
+  if (turn.tools.length > 0) showTool();
+
+  /** @param {SubmitEvent} event */
+  function callTool(event) {
+    event.preventDefault();
+    take({ type: "call", name: turn.tools[tools.selectedIndex].name, arguments: readArguments() });
+  }
+  const reply = h("input", { "aria-label": "Reply", placeholder: "Reply as the agent (optional)" });
+  const finish = () => take(...(reply.value ? [{ type: "say", text: reply.value }] : []), { type: "finish" });
+  reply.addEventListener("keydown", ({ key, isComposing }) => key === "Enter" && !isComposing && finish());
+
+  return h(
+    "section",
+    { "aria-label": "Manual answer" },
+    h("h2", {}, "Answer as the agent"),
+    turn.tools.length > 0 &&
+      h(
+        "form",
+        { onsubmit: callTool },
+        h("div", { class: "field" }, h("label", { for: "tool" }, "Tool"), tools),
+        fields,
+        h("button", { class: "primary" }, "Call tool"),
+      ),
+    h("footer", {}, reply, button("Finish turn", finish)),
+  );
+}
+
+onChange(() => {
+  const turn = state.manualTurn;
+  keepAtEnd(byId("scroller"), () => draw(byId("manual"), turn?.id, () => [turn && panel(turn)]));
+});

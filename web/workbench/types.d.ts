@@ -1,0 +1,102 @@
+// What the workbench reads of the control API and the `/dev` routes.
+
+export interface Grants {
+  http: string[];
+  agents?: { tools: string[] };
+  transcripts: boolean;
+  connectors: boolean;
+}
+
+export interface App {
+  id: string;
+  name: string;
+  version: string;
+  state: "stopped" | "running" | "failed";
+  failure: string | null;
+  hasView: boolean;
+  asks: Grants;
+  grants: Grants;
+  memory: number;
+  disk: number;
+  calls: number;
+  failedCalls: number;
+  traps: number;
+  wakes: { delivered: number; missed: number; refused: number; failed: number };
+  droppedLines: number;
+  monitors: { name: string; armed: number; failures: number; lastError: string | null }[];
+}
+
+export interface Chat {
+  id: string;
+  title: string;
+  openApps: string[];
+  activeTurn: string | null;
+  waitingWakes: number;
+}
+
+export interface Tab {
+  app: string;
+  url: string;
+}
+
+export interface Schema {
+  type?: string | string[];
+  enum?: unknown[];
+  anyOf?: Schema[];
+  description?: string;
+  properties?: Record<string, Schema>;
+  required?: string[];
+}
+
+export interface Tool {
+  name: string;
+  description: string;
+  inputSchema: Schema;
+  sealed: string[];
+}
+
+export interface Turn {
+  id: string;
+  /** The answer tools come first. */
+  tools: Tool[];
+}
+
+export interface LogLine {
+  seq: number;
+  at: number;
+  level: string;
+  text: string;
+}
+
+export type AgentKind = "script" | "manual";
+
+export interface DevStatus {
+  agent: AgentKind;
+  hasScript: boolean;
+  builds: { folder: string; app: string | null; building: boolean; error: string | null }[];
+}
+
+export interface Output {
+  text: string;
+  structured: unknown;
+  media: { mediaType: string; data: string }[];
+  isError: boolean;
+  code?: string | null;
+  terminate: boolean;
+}
+
+export interface TurnRecord {
+  type: "turn";
+  id: string;
+  agent: AgentKind;
+  app: string | null;
+  message: string | null;
+  prompt: string;
+}
+
+export type TranscriptRecord =
+  | TurnRecord
+  | { type: "text"; text: string }
+  | { type: "call"; id: number; name: string; arguments: unknown }
+  | { type: "result"; id: number; output: Output }
+  | { type: "end"; outcome: "done" | "stopped" | "failed" | "interrupted"; cause: string | null };
