@@ -1,12 +1,14 @@
 //! The `wakehost` command. Each subcommand is a module with its `Args` and its `run`.
 
 mod build;
+mod check;
 mod completions;
 mod config;
 mod dev;
 mod new;
 mod pack;
 mod serve;
+mod test;
 
 use std::io::{IsTerminal, stderr};
 use std::process::ExitCode;
@@ -30,6 +32,10 @@ enum Command {
     Build(build::Args),
     /// Build apps, and try them in a workbench that reloads on change
     Dev(dev::Args),
+    /// Validate an app, and print its tools and what it asks for
+    Check(check::Args),
+    /// Build an app, and run its scenarios
+    Test(test::Args),
     /// Build an app, and make its package
     Pack(pack::Args),
     /// Run the host as a server, with the control API
@@ -44,6 +50,8 @@ impl Command {
             Self::New(args) => new::run(args).await,
             Self::Dev(args) => dev::run(args).await,
             Self::Build(args) => build::run(args).await,
+            Self::Check(args) => check::run(args).await,
+            Self::Test(args) => test::run(args).await,
             Self::Pack(args) => pack::run(args).await,
             Self::Serve(args) => serve::run(args).await,
             Self::Completions(args) => completions::run(args).await,

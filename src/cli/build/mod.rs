@@ -22,17 +22,8 @@ use crate::Limits;
 use crate::package::Manifest;
 
 /// The languages, in the order in which their markers are looked for.
-pub(crate) const RECIPES: &[Recipe] = &[
-    rust::RECIPE,
-
-    typescript::RECIPE,
-
-    python::RECIPE,
-
-    go::RECIPE,
-
-    c::RECIPE,
-];
+pub(crate) const RECIPES: &[Recipe] =
+    &[rust::RECIPE, typescript::RECIPE, python::RECIPE, go::RECIPE, c::RECIPE];
 
 /// The folder, inside an app's, for what builds and tests make.
 pub(crate) const WORK: &str = ".wakehost";
