@@ -22,7 +22,7 @@ pub enum Step {
         tools: Vec<String>,
         key: Option<Text>,
     },
-    /// Without an id, withdraws the instance's latest delivery.
+    /// Without an id, withdraws what the instance's latest wake delivered, if anything.
     Withdraw {
         id: Option<String>,
     },
@@ -190,6 +190,7 @@ fn granted(interface: &str, user: &str, session: &str) -> Vec<Result<(), Problem
 fn outcome(outcome: Outcome) -> Value {
     let denied =
         |outcome, Problem { code, detail }| json!({ "outcome": outcome, "code": code, "detail": detail });
+    LATEST.take();
     match outcome {
         Outcome::Delivered(delivery) => {
             LATEST.set(delivery.id.clone());

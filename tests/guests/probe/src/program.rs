@@ -46,6 +46,8 @@ enum Step {
     },
     /// Reports the call: its export, subject, caller and input.
     About,
+    /// Writes the results so far to the log, as `fail` and `trap` do first.
+    Report,
     /// Appends what `about` reports to the JSON array under this key of the store.
     Journal {
         key: String,
@@ -155,8 +157,7 @@ impl Call {
     fn steps(&mut self, steps: &[Value]) -> Result<Vec<Value>, String> {
         let mut results = Vec::new();
         for step in steps {
-            // The results so far would be lost with the call.
-            if matches!(step["op"].as_str(), Some("fail" | "trap")) {
+            if matches!(step["op"].as_str(), Some("report" | "fail" | "trap")) {
                 self.report(&results);
             }
             results.push(self.step(step)?);
@@ -179,7 +180,7 @@ impl Call {
             Step::When { subject, steps } if self.about["subject"] == subject => {
                 return Ok(self.steps(&steps)?.into());
             }
-            Step::When { .. } => {}
+            Step::When { .. } | Step::Report => {}
             Step::AtFirst { name, times, steps } => {
                 let path = format!("/data/{name}");
                 let before = fs::read(&path).map_or(0, |marks| marks.len());
