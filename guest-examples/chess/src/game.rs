@@ -50,6 +50,10 @@ impl<'a> Game<'a> {
         self.record.setup.person
     }
 
+    pub fn agent(&self) -> Side {
+        self.person().other()
+    }
+
     /// Who moves next, unless the game is over.
     pub fn to_move(&self) -> Option<Side> {
         self.end().is_none().then(|| self.position.turn())
@@ -103,7 +107,7 @@ impl<'a> Game<'a> {
 
     /// Wakes the agent, if it is to move and has not been asked.
     pub fn ask_agent(mut self) -> Self {
-        if self.to_move() == Some(self.person().other()) && self.awaited().is_none() {
+        if self.to_move() == Some(self.agent()) && self.awaited().is_none() {
             let opening = match self.position.last() {
                 Some(last) => format!("I played {}.", last.san),
                 None => "I started a new game.".into(),
@@ -148,7 +152,7 @@ impl<'a> Game<'a> {
 
     /// The position as the agent reads it. Even with 218 moves of 7 characters, it fits in a wake.
     pub fn brief(&self) -> String {
-        let agent = self.person().other();
+        let agent = self.agent();
         let next = match self.end() {
             Some(End { winner: Some(winner), by }) => format!("{winner:?} has won by {by}."),
             Some(End { winner: None, by }) => format!("It is a draw by {by}."),

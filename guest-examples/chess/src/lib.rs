@@ -51,18 +51,17 @@ fn person<'a>(ctx: &'a Ctx, change: impl FnOnce(&mut Game<'a>) -> Result) -> Res
 
 fn agent(ctx: &Ctx, play: Play) -> Result<Reply> {
     let mut game = Game::load(ctx)?;
-    let side = game.person().other();
     match play {
         Play::State => return Ok(Reply::text(format!("Moves so far: {}\n{}", game.score(), game.brief()))),
         Play::NewGame(setup) => game.restart(setup)?,
         _ if game.is_stale_turn() => {
             refuse!("This turn was for an earlier position. Wait until you are asked again.")
         }
-        Play::Move(Move { text }) => game.play(side, &text)?,
-        Play::Resign => game.resign(side)?,
+        Play::Move(Move { text }) => game.play(game.agent(), &text)?,
+        Play::Resign => game.resign(game.agent())?,
     }
     game.save()?;
     // A tool cannot wake, so an agent that starts a game in which it moves first goes on in this turn.
     let reply = Reply::text(game.brief());
-    Ok(if game.to_move() == Some(side) { reply } else { reply.terminate() })
+    Ok(if game.to_move() == Some(game.agent()) { reply } else { reply.terminate() })
 }
