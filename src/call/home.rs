@@ -1,7 +1,6 @@
 //! What a call finds around it: its app's lasting things, and its rights.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::data::Data;
@@ -18,18 +17,17 @@ pub(crate) struct Home {
     pub app: Id,
     pub ledger: Arc<Ledger>,
     pub data: Data,
-    pub data_dir: PathBuf,
     pub quota: Arc<Quota>,
     pub log: Log,
     pub counters: Counters,
 }
 
 impl Home {
-    pub fn new(app: Id, ledger: Arc<Ledger>, data_dir: PathBuf) -> Arc<Self> {
+    pub fn new(app: Id, ledger: Arc<Ledger>) -> Arc<Self> {
         let quota = Arc::new(Quota::new(&ledger.limits));
         let data = Data::new(app.clone(), ledger.clone(), quota.clone());
         let log = Log::new(app.clone(), ledger.clone());
-        Arc::new(Self { app, ledger, data, data_dir, quota, log, counters: Counters::default() })
+        Arc::new(Self { app, ledger, data, quota, log, counters: Counters::default() })
     }
 
     pub fn limits(&self) -> &Limits {

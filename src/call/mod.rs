@@ -25,7 +25,7 @@ pub(crate) use self::events::{Audience, Published};
 pub(crate) use self::home::{Home, Rights};
 pub(crate) use self::log::Log;
 pub use self::log::{Level, LogLine};
-pub(crate) use self::quota::Quota;
+pub(crate) use self::quota::{HeldHandle, Quota};
 use self::reads::Reads;
 pub(crate) use self::wake::{Outcome, WakeRequest};
 use crate::contract::error::{Code, Error, Result};

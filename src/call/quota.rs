@@ -1,5 +1,6 @@
 //! What an app holds of the limits that its store, its dataDir and both its instances share (D4).
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::contract::limits::Limits;
@@ -10,7 +11,7 @@ pub(crate) struct Quota {
     /// The limit `files`.
     pub files: Allowance,
     /// The limit `handles`.
-    pub handles: Allowance,
+    handles: Allowance,
 }
 
 impl Quota {
@@ -18,6 +19,20 @@ impl Quota {
         let [bytes, files, handles] = [limits.disk.as_u64(), limits.files, limits.handles as u64]
             .map(|limit| Allowance { limit, used: AtomicU64::new(0) });
         Self { bytes, files, handles }
+    }
+
+    /// The right to one of the system's descriptors, unless the app holds all that it may.
+    pub fn hold_handle(self: &Arc<Self>) -> Option<HeldHandle> {
+        self.handles.take(1).then(|| HeldHandle(self.clone()))
+    }
+}
+
+/// An open file, folder or HTTP exchange. Dropping it gives it back.
+pub(crate) struct HeldHandle(Arc<Quota>);
+
+impl Drop for HeldHandle {
+    fn drop(&mut self) {
+        self.0.handles.adjust(-1);
     }
 }
 

@@ -32,7 +32,7 @@ pub struct Limits {
     pub disk: ByteSize,
     /// Files, folders and links in an app's dataDir.
     pub files: u64,
-    /// Files, streams and other WASI resources that an app holds open.
+    /// Files, folders and HTTP requests that an app holds open.
     pub handles: usize,
     /// A request, a response, a tool's arguments or result, or one call's staged effects.
     pub body: ByteSize,

@@ -8,6 +8,7 @@ use wasmtime::{Config, Engine, WasmBacktraceDetails};
 use super::bindings::MiniApp;
 use super::clock::Ticker;
 use super::guest::Guest;
+use super::{data_dir, outbound};
 use crate::contract::error::{Code, Error, Result};
 
 /// The default lets JavaScript recurse for under 800 frames.
@@ -46,6 +47,9 @@ fn start() -> wasmtime::Result<Runtime> {
     let mut linker = Linker::new(&engine);
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+    linker.allow_shadowing(true);
+    data_dir::link(&mut linker, Guest::files)?;
+    outbound::link(&mut linker)?;
     MiniApp::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest: &mut Guest| &mut guest.call)?;
     Ok(Runtime { ticker: Ticker::start(engine.clone())?, engine, linker })
 }

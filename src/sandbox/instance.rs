@@ -10,7 +10,7 @@ use super::bindings::MiniApp;
 use super::clock::{Cut, Ticker};
 use super::engine::runtime;
 use super::guest::Guest;
-use super::{Caller, Notice, Program, Request, Response, ToolResult};
+use super::{Caller, DataDir, Notice, Program, Request, Response, ToolResult};
 use crate::call::{Call, Export, Home, Level};
 use crate::contract::error::{Code, Error, Result};
 use crate::contract::tools::Declaration;
@@ -39,11 +39,16 @@ pub(crate) type Returned<T> = Result<Result<T, String>>;
 
 impl Instance {
     /// Instantiates a program. `stop` cuts short whatever the instance is doing.
-    pub async fn start(program: &Program, call: Call, stop: CancellationToken) -> Result<Self> {
+    pub async fn start(
+        program: &Program,
+        data_dir: &Arc<DataDir>,
+        call: Call,
+        stop: CancellationToken,
+    ) -> Result<Self> {
         let runtime = runtime()?;
         let bounds = Bounds { home: call.home.clone(), ticker: &runtime.ticker, stop };
         let body = usize::try_from(bounds.home.limits().body.as_u64()).unwrap_or(usize::MAX);
-        let mut store = Store::new(&runtime.engine, Guest::new(call)?);
+        let mut store = Store::new(&runtime.engine, Guest::new(call, data_dir)?);
         store.limiter(|guest| &mut guest.memory);
         // What is a little too large gets an error from its own check. Only what is far beyond traps.
         store.set_hostcall_fuel(body.saturating_add(body / 2).saturating_add(1024 * 1024));

@@ -7,8 +7,12 @@ use std::sync::{Arc, LazyLock};
 use http_body_util::{BodyExt, Limited};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::Url;
-use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
+use wasmtime::StoreContextMut;
+use wasmtime::component::{Linker, Resource};
+use wasmtime_wasi_http::p2::bindings::http::types::{HostOutgoingRequest, Method, OutgoingRequest};
+use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks, WasiHttpView};
 
+use super::guest::Guest;
 use crate::call::{Call, Level};
 use crate::contract::address::{is_local_name, is_public};
 use crate::contract::error::quoted;
@@ -23,7 +27,49 @@ static CLIENT: LazyLock<reqwest::Result<reqwest::Client>> = LazyLock::new(|| {
     builder.no_gzip().http1_only().pool_max_idle_per_host(4).dns_resolver(Arc::new(PublicNames)).build()
 });
 
+/// The longest method, authority or path of a request.
+const PART_LENGTH: usize = 16 * 1024;
+
+/// wasmtime-wasi-http keeps these parts of a request at any length, in the host's memory.
+pub(super) fn link(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+    type Store<'a> = StoreContextMut<'a, Guest>;
+    type Arguments<T> = (Resource<OutgoingRequest>, T);
+    let too_long = |part: &String| part.len() > PART_LENGTH;
+    let mut types = linker.instance("wasi:http/types@0.2.12")?;
+    types.func_wrap(
+        "[method]outgoing-request.set-method",
+        move |mut store: Store, (request, method): Arguments<Method>| {
+            let refused = matches!(&method, Method::Other(name) if too_long(name));
+            Ok((if refused { Err(()) } else { store.data_mut().http().set_method(request, method)? },))
+        },
+    )?;
+    types.func_wrap(
+        "[method]outgoing-request.set-authority",
+        move |mut store: Store, (request, part): Arguments<Option<String>>| {
+            Ok((if part.iter().any(too_long) {
+                Err(())
+            } else {
+                store.data_mut().http().set_authority(request, part)?
+            },))
+        },
+    )?;
+    types.func_wrap(
+        "[method]outgoing-request.set-path-with-query",
+        move |mut store: Store, (request, part): Arguments<Option<String>>| {
+            Ok((if part.iter().any(too_long) {
+                Err(())
+            } else {
+                store.data_mut().http().set_path_with_query(request, part)?
+            },))
+        },
+    )
+}
+
 impl WasiHttpHooks for Call {
+    fn p2_outgoing_body_chunk_size(&mut self) -> usize {
+        32 * 1024
+    }
+
     fn set_host_header(&mut self) -> bool {
         false
     }
@@ -48,7 +94,7 @@ impl WasiHttpHooks for Call {
             },
         );
         Box::new(async move {
-            let url = url?;
+            let (url, handle) = (url?, home.quota.hold_handle().ok_or(Error::ConnectionLimitReached)?);
             let unsaved = |error: crate::Error| Error::InternalError(Some(error.detail));
             gate.map_err(unsaved)?.pass().await.map_err(unsaved)?;
             let client = CLIENT.as_ref().map_err(|cause| Error::InternalError(Some(cause.to_string())))?;
@@ -71,7 +117,12 @@ impl WasiHttpHooks for Call {
                 .await
                 .map_err(|_| Error::HttpResponseTimeout)?;
             let response = http::Response::from(response.map_err(|error| code_of(&error))?);
-            let response = response.map(|body| body.map_err(|error| code_of(&error)).boxed_unsync());
+            // The connection is in use for as long as the guest holds the body.
+            let translate = move |error| {
+                let _held = &handle;
+                code_of(&error)
+            };
+            let response = response.map(|body| body.map_err(translate).boxed_unsync());
             Ok((response, Box::new(async { Ok(()) }) as Completion))
         })
     }

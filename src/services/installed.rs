@@ -18,7 +18,8 @@ use crate::sessions::{Change, Install, Ledger, Tx};
 pub(crate) struct Installed {
     pub home: Arc<Home>,
     pub hub: Arc<Hub>,
-    commons: Arc<Commons>,
+    pub(super) data_dir: Arc<DataDir>,
+    pub(super) commons: Arc<Commons>,
     edition: RwLock<Arc<Edition>>,
     /// The running service, or the last one.
     service: RwLock<Option<Arc<Service>>>,
@@ -35,8 +36,10 @@ impl Installed {
         data_dir: PathBuf,
         commons: &Arc<Commons>,
     ) -> Arc<Self> {
+        let home = Home::new(edition.manifest.id.clone(), ledger.clone());
         Arc::new(Self {
-            home: Home::new(edition.manifest.id.clone(), ledger.clone(), data_dir),
+            data_dir: DataDir::new(home.clone(), data_dir),
+            home,
             hub: Hub::new(&ledger.limits),
             commons: commons.clone(),
             edition: RwLock::new(edition),
@@ -144,10 +147,12 @@ impl Installed {
         let mut admitted = None;
         let started = async {
             let program = edition.program(&self.commons.cache).await?;
-            DataDir::prepare(&self.home).await?;
+            if !self.data_dir.is_prepared() {
+                self.with_data_dir(DataDir::prepare).await?;
+            }
             let known = previous.map_or_else(Arc::<Toolset>::default, |previous| previous.tools());
             let rights = Rights::new(edition.manifest.clone(), &install, known);
-            let service = Service::new(&self.home, &self.hub, slot, program, rights.clone(), &self.commons);
+            let service = Service::new(self, slot, program, rights.clone());
             let also = |tx: &mut Tx, tools: &Toolset| {
                 tx.run_service(app, tools.scopes());
                 admitted.insert(admit(tx)).as_ref().map(drop).map_err(Error::clone)
@@ -196,7 +201,7 @@ impl Installed {
             Install { release: Some(edition.release.clone()), ..record(known.as_deref(), &self.edition())? };
         if known.is_none() {
             // What a purge was cut short in removing must not pass to the next publisher.
-            self.remove_data_dir().await?;
+            self.with_data_dir(DataDir::purge).await?;
         }
         let mut upgraded = false;
         if let Ok(service) = self.running() {
@@ -241,22 +246,17 @@ impl Installed {
 
     pub async fn uninstall(&self, purge: bool) -> Result<()> {
         let (app, _lifecycle) = (&self.home.app, self.lifecycle.lock().await);
-        let mut freed = 0;
-        let uninstall = |tx: &mut Tx| {
-            freed = tx.store_usage(app);
-            tx.uninstall(app, purge)
-        };
-        self.stop_locked(uninstall).await?;
-        if let Some(service) = self.service.write().take() {
-            service.end(None);
+        self.stop_locked(|tx| tx.uninstall(app, purge)).await?;
+        let ended = self.service.write().take();
+        if let Some(service) = ended {
+            service.clear().await;
         }
         self.failure.lock().take();
         if purge {
             self.home.data.clear_cache();
-            self.home.quota.bytes.adjust(-(freed as i64));
             self.home.log.clear();
             self.hub.forget();
-            self.remove_data_dir().await?;
+            self.with_data_dir(DataDir::purge).await?;
         }
         Ok(())
     }
@@ -269,9 +269,9 @@ impl Installed {
         self.home.ledger.change(put).await
     }
 
-    async fn remove_data_dir(&self) -> Result<()> {
-        let home = self.home.clone();
-        blocking(move || DataDir::remove(&home)).await
+    async fn with_data_dir(&self, work: fn(&DataDir) -> Result<()>) -> Result<()> {
+        let data_dir = self.data_dir.clone();
+        blocking(move || work(&data_dir)).await
     }
 
     fn start_timers(&self, service: &Arc<Service>) {

@@ -147,7 +147,7 @@ impl Service {
     ) -> Result<(Box<Instance>, Arc<Toolset>)> {
         let (known, mut tools) = (rights.tools.clone(), Toolset::default());
         let call = Call::new(self.home.clone(), rights, Lane::Main);
-        let mut instance = Box::new(Instance::start(program, call, self.stop.clone()).await?);
+        let mut instance = Box::new(Instance::start(program, &self.data_dir, call, self.stop.clone()).await?);
         for scope in scopes {
             self.load(&mut instance, scope, &mut tools, &known).await??;
         }

@@ -121,7 +121,8 @@ impl Service {
         second.take_if(|instance| instance.is_stale());
         if second.is_none() {
             let call = Call::new(self.home.clone(), self.rights.read().clone(), Lane::Monitors);
-            let instance = second.insert(Box::new(Instance::start(&program, call, stop.clone()).await?));
+            let instance =
+                second.insert(Box::new(Instance::start(&program, &self.data_dir, call, stop.clone()).await?));
             let ran = self.refusal(instance.load("").await, || "the monitors' load".into());
             // An instance that has not loaded is of no use, so its `err` counts as a fault.
             let ran = ran.and_then(|loaded| loaded.map(Ok));

@@ -12,12 +12,12 @@ use super::hub::{self, Hub};
 use super::lane::Main;
 use super::monitors::Health;
 use super::slots::Slot;
-use super::{Commons, Edition};
+use super::{Edition, Installed};
 use crate::call::{Home, Level, Rights};
 use crate::contract::error::{Error, Result};
 use crate::contract::ids::Id;
 use crate::contract::tools::Toolset;
-use crate::sandbox::{Instance, Program};
+use crate::sandbox::{DataDir, Instance, Program};
 use crate::sessions::{Change, Install, Tx};
 
 /// How long the handling of notices rests after a commit has failed.
@@ -26,6 +26,7 @@ const RETRY: Duration = Duration::from_secs(1);
 pub(crate) struct Service {
     pub(super) home: Arc<Home>,
     pub(super) hub: Arc<Hub>,
+    pub(super) data_dir: Arc<DataDir>,
     pub(super) backlog: Backlog,
     /// The instance of routes, tools and notices. Whatever commits for the app holds this lock.
     pub(super) main: tokio::sync::Mutex<Main>,
@@ -45,18 +46,12 @@ pub(crate) struct Service {
 
 impl Service {
     /// A service with no instance yet. The caller holds its main lane until [`Self::adopt`] has succeeded.
-    pub(super) fn new(
-        home: &Arc<Home>,
-        hub: &Arc<Hub>,
-        slot: Slot,
-        program: &Program,
-        rights: Arc<Rights>,
-        commons: &Commons,
-    ) -> Arc<Self> {
-        let stop = commons.closing.child_token();
+    pub(super) fn new(app: &Installed, slot: Slot, program: &Program, rights: Arc<Rights>) -> Arc<Self> {
+        let stop = app.commons.closing.child_token();
         Arc::new(Self {
-            home: home.clone(),
-            hub: hub.clone(),
+            home: app.home.clone(),
+            hub: app.hub.clone(),
+            data_dir: app.data_dir.clone(),
             backlog: Backlog::default(),
             main: tokio::sync::Mutex::default(),
             second: tokio::sync::Mutex::default(),
