@@ -85,9 +85,9 @@ fn ask_agent(ctx: &Ctx, request: Request) -> Result<Outcome> {
 fn create(ctx: &Ctx, Text { text }: Text) -> Result<Note> {
     // Counted in the store, so that a deleted note's id is not given out again.
     let id = note::free_id(ctx.host.store.get("last-id")?.unwrap_or(0))?;
-    let note = save(ctx, id, text)?;
+    // The file comes last, because a failure after it would not take it back.
     ctx.host.store.set("last-id", &id)?;
-    Ok(note)
+    save(ctx, id, text)
 }
 
 fn replace(ctx: &Ctx, id: Id, Edit { text, revision }: Edit) -> Result<Note> {
