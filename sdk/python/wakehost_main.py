@@ -1,6 +1,5 @@
 """The component's entry: exports the app's backend, and keeps its faults for the log."""
 
-import traceback
 from collections.abc import Callable
 from typing import Any, get_type_hints
 
@@ -25,9 +24,7 @@ def _export(name: str) -> Callable[..., Any]:
         except Refusal as refusal:
             raise Err(_boundary.well_formed(str(refusal.detail))) from None
         except BaseException:
-            log.error(
-                "%s", traceback.format_exc().replace(f'File "{_snapshot.APP_FOLDER}', 'File "').rstrip()
-            )
+            log.error("%s", _snapshot.trace())
         # The model reads this, and an exception's message could tell it a game's secrets.
         raise Err("the app failed, and its log says why")
 

@@ -3,7 +3,9 @@
 import importlib
 import linecache
 import random
+import re
 import sys
+import traceback
 import weakref
 from pathlib import Path
 from typing import Any
@@ -19,7 +21,8 @@ _LATE_IMPORTS = """
 """
 
 # Where componentize-py mounts its first `--python-path`.
-APP_FOLDER = "/0/"
+_APP_FOLDER = "/0/"
+_DISPATCH_FRAME = re.compile(r'  File "/1/wakehost(_main|/_app|/_routes|/_tools)\.py".*\n')
 
 _unseeded: "weakref.WeakSet[random.Random]" = weakref.WeakSet()
 
@@ -45,7 +48,7 @@ def import_app() -> App:
     # An instance has no source files. An entry without a time is never checked against one.
     for module in list(sys.modules.values()):
         file = getattr(module, "__file__", None) or ""
-        if file.startswith(APP_FOLDER):
+        if file.startswith(_APP_FOLDER):
             linecache.cache[file] = (Path(file).stat().st_size, None, linecache.getlines(file), file)
     return app
 
@@ -55,3 +58,8 @@ def reseed() -> None:
     random.seed()
     for generator in _unseeded:
         generator.seed()
+
+
+def trace() -> str:
+    """The traceback of the exception being handled, from the app's handler on, with its files' own names."""
+    return _DISPATCH_FRAME.sub("", traceback.format_exc()).replace(f'File "{_APP_FOLDER}', 'File "').rstrip()

@@ -93,7 +93,8 @@ def request(
     except Err:
         raise ValueError("the method, the URL or a header is not valid, or not one that may be set") from None
     try:
-        with outgoing.body() as sent, outgoing_handler.handle(outgoing, None) as future:
+        sent = outgoing.body()
+        with outgoing_handler.handle(outgoing, None) as future:
             _send(sent, data, deadline)
             _wait(future.subscribe(), deadline)
             match future.get():

@@ -54,10 +54,9 @@ fn build(build: &Build) -> Result<Vec<u8>> {
 
 /// Installs componentize-py once for all of this user's apps, and returns its folder.
 fn install_tool(build: &Build, python: &Path) -> Result<PathBuf> {
-    let folders =
-        directories::ProjectDirs::from("", "", "wakehost").context("this user has no home folder")?;
-    let (cache, name) = (folders.cache_dir(), format!("componentize-py-{COMPONENTIZE_PY}"));
-    let tool = cache.join(name);
+    let folders = crate::cli::config::folders()?;
+    let cache = folders.cache_dir();
+    let tool = cache.join(format!("componentize-py-{COMPONENTIZE_PY}"));
     if !tool.is_dir() {
         // The folder appears whole, so a build that is interrupted, or that runs beside this one, spoils nothing.
         let partial = fs::create_dir_all(cache).and_then(|()| tempfile::tempdir_in(cache));
