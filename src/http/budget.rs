@@ -66,7 +66,7 @@ impl Budget {
 }
 
 impl Share {
-    /// Adds bytes, unless the budget is spent already. So one file larger than the budget still passes.
+    /// Adds bytes, unless the budget is spent already. So one body larger than the budget still passes.
     pub fn add(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes;
         if self.budget.bytes.fetch_add(bytes, Relaxed) as u64 >= self.budget.max_bytes.as_u64() {

@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
+use crate::Change;
 use crate::http::problem::{self, Problem};
 
 /// Installs mini apps, registers the chats that they serve, and hands over the turns that they wake.
 #[derive(OpenApi)]
-#[openapi(info(title = "wakehost control API"), components(schemas(Problem)))]
+#[openapi(info(title = "wakehost control API"), components(schemas(Change, Problem)))]
 struct Shared;
 
 /// Adds the token, the path's parameters and the problem response to every operation of `handlers`.
@@ -15,6 +16,11 @@ pub(super) fn complete(handlers: &utoipa::openapi::OpenApi) -> Value {
     let mut document = json!(Shared::openapi().merge_from(handlers.clone()));
     document["security"] = json!([{ "token": [] }]);
     document["components"]["securitySchemes"] = json!({ "token": { "type": "http", "scheme": "bearer" } });
+    // `Grants` also reads `agents` as a flag, which its derived schema cannot know.
+    let agents = document.pointer_mut("/components/schemas/Grants/properties/agents/oneOf");
+    if let Some(Value::Array(forms)) = agents {
+        forms.push(json!({ "type": "boolean" }));
+    }
     let problem = json!({
         "description": "The request was refused, or failed; `code` says why.",
         "content": { problem::MEDIA_TYPE: { "schema": { "$ref": "#/components/schemas/Problem" } } },

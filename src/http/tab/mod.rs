@@ -15,7 +15,6 @@ use http::{HeaderValue, Method, StatusCode, Uri};
 use parking_lot::RwLock;
 use percent_encoding::percent_decode_str;
 use serde_json::json;
-use tokio::sync::Semaphore;
 
 pub(super) use self::policy::LastPolicy;
 use super::budget::Budget;
@@ -31,8 +30,6 @@ const FRAME: &str = include_str!("frame.html");
 
 /// A response up to this size fits in the socket's buffer, so the server does not hold it.
 const SMALL: usize = 16 * 1024;
-/// View files that one app's pages may have on their way from the disk.
-const FILE_READS: usize = 2;
 
 /// The address of the tab with this token, for a client that knows the server as `authority`.
 pub(super) fn url(authority: &str, token: &str) -> String {
@@ -51,7 +48,6 @@ struct Budgets {
     uploads: Arc<Budget>,
     downloads: Arc<Budget>,
     streams: Arc<Budget>,
-    file_reads: Semaphore,
 }
 
 impl Tabs {
@@ -112,7 +108,12 @@ impl Tabs {
             _ if below.starts_with("host/") => {
                 Err(Error::new(Code::NotFound, format!("the page API has no {}", quoted(below))))
             }
-            _ => Box::pin(self.view_file(tab, below)).await,
+            _ => {
+                // All requests share one copy of a file, so it needs no budget.
+                let path = percent_decode_str(below).decode_utf8_lossy();
+                let ViewFile { media_type, body, .. } = Box::pin(tab.file(&path)).await?;
+                Ok(file(&media_type, body))
+            }
         }
     }
 
@@ -136,14 +137,6 @@ impl Tabs {
         Ok(Response::from_parts(parts, Body::from(body)))
     }
 
-    async fn view_file(&self, tab: &Tab, below: &str) -> Result<Response> {
-        let path = percent_decode_str(below).decode_utf8_lossy();
-        let budgets = self.budgets(tab);
-        let _reading = budgets.file_reads.acquire().await;
-        let ViewFile { media_type, body, .. } = tab.file(&path).await?;
-        Ok(file(&media_type, self.held(tab, body)?))
-    }
-
     fn held(&self, tab: &Tab, body: Bytes) -> Result<Bytes> {
         if body.len() <= SMALL { Ok(body) } else { self.budgets(tab).downloads.hold(body) }
     }
@@ -157,7 +150,6 @@ impl Tabs {
             uploads: Budget::new("unfinished requests", limits),
             downloads: Budget::new("unread responses", limits),
             streams: Budget::new("event streams", limits),
-            file_reads: Semaphore::new(FILE_READS),
         };
         self.budgets.write().entry(tab.app_id().into()).or_insert(Arc::new(new)).clone()
     }
