@@ -1,1 +1,12 @@
-//! Tests.
+//! `wakehost serve`, through the real binary and over the wire.
+
+mod bad_input;
+mod config;
+mod control;
+#[cfg(unix)]
+mod crashes;
+mod events;
+mod exhaustion;
+mod pages;
+pub mod served;
+pub mod wire;
