@@ -94,7 +94,7 @@ fn bad(detail: String) -> Error {
     Error::new(Code::BadRequest, detail)
 }
 
-/// A JSON object as the body, under any content type. No body is `{}`.
+/// A JSON object as the body, under any content type. No body, or `null`, is `{}`.
 pub(crate) struct JsonBody<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
@@ -112,10 +112,10 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
 
 fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let json = match bytes.trim_ascii_start().first() {
-        None => b"{}",
-        Some(b'{') => bytes,
-        Some(_) => return Err(bad("the request's body must be a JSON object".into())),
+    let json = match bytes.trim_ascii() {
+        b"" | b"null" => b"{}",
+        [b'{', ..] => bytes,
+        _ => return Err(bad("the request's body must be a JSON object".into())),
     };
     serde_json::from_slice(json).map_err(|cause| {
         if !cause.is_data() {

@@ -58,7 +58,8 @@ async fn a_route_is_called_for_its_tabs_session_or_another_of_its_user() {
     {
         assert_eq!(about(&page, &format!("POST api/?{query}")).await["caller"]["session"], session);
     }
-    let context = json!({ "app": "probe", "userId": "ann", "sessionId": "chat" });
+    let digest = served.ask("GET /v1/apps/probe").await.ok()["digest"].take();
+    let context = json!({ "app": "probe", "userId": "ann", "sessionId": "chat", "digest": digest });
     assert_eq!(page.get("host/context").await.ok(), context);
 
     let view = served.page(&served.tell("POST /v1/apps/probe/views", json!({ "userId": "ann" })).await.ok());

@@ -101,8 +101,9 @@ impl Tabs {
             "wakehost.js" => Ok(file("text/javascript", PAGE_LIBRARY.into())),
             "host/frame" => Ok(file("text/html", FRAME.into())),
             "host/context" => {
-                let context =
-                    json!({ "app": tab.app_id(), "userId": tab.user_id(), "sessionId": tab.session_id() });
+                let digest = self.host.app(tab.app_id())?.status().digest;
+                let (app, user, session) = (tab.app_id(), tab.user_id(), tab.session_id());
+                let context = json!({ "app": app, "userId": user, "sessionId": session, "digest": digest });
                 Ok(Json(context).into_response())
             }
             _ if below.starts_with("host/") => {
