@@ -84,7 +84,8 @@ impl Session {
     /// Every tool that it may call now: those of the running services that its user uses, within policy.
     pub fn tools(&self) -> Result<Vec<Arc<ToolInfo>>> {
         let (host, chat) = (&self.host, self.chat()?);
-        let (apps, allows) = (host.0.ledger.state().apps_of(&chat.user), host.policy_for(&chat));
+        let apps = host.0.ledger.state().apps_of(&chat.user);
+        let allows = host.policy_for(&chat);
         Ok(apps.iter().flat_map(|app| host.tools_for(&chat, app)).filter(|tool| allows(tool)).collect())
     }
 }
