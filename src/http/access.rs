@@ -51,6 +51,11 @@ pub(super) fn authorize(headers: &HeaderMap, token: &str) -> Result<()> {
             "send `Authorization: Bearer TOKEN`, with the token that the server printed when it started";
         return Err(Error::new(Code::Unauthorized, format!("the token is missing or wrong: {advice}")));
     }
+    own_origin(headers)
+}
+
+/// Refuses a request that a page of another origin sent.
+pub(crate) fn own_origin(headers: &HeaderMap) -> Result<()> {
     match headers.get(ORIGIN) {
         Some(origin)
             if origin.as_bytes().strip_prefix(b"http://")

@@ -9,7 +9,7 @@
 //! # Ok(()) }
 //! ```
 
-mod access;
+pub(crate) mod access;
 mod budget;
 mod connection;
 mod control;
@@ -24,6 +24,7 @@ use std::net::SocketAddr;
 
 use axum::Router;
 use tokio::net::TcpListener;
+use utoipa::openapi::OpenApi;
 
 pub use self::presets::{Preset, Presets};
 use self::site::Site;
@@ -43,6 +44,8 @@ pub struct Server {
     presets: Presets,
     guarded: Router,
     public: Router,
+    /// What others have added to the control API.
+    described: OpenApi,
 }
 
 impl Server {
@@ -68,6 +71,7 @@ impl Server {
             presets: Presets::default(),
             guarded: Router::new(),
             public: Router::new(),
+            described: OpenApi::default(),
         })
     }
 
@@ -110,9 +114,16 @@ impl Server {
         self
     }
 
+    /// Adds the description of merged routes to `/openapi.json`.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn describe(mut self, routes: OpenApi) -> Self {
+        self.described.merge(routes);
+        self
+    }
+
     /// Serves until the host shuts down, then gives replies that are under way a moment to leave.
     pub async fn run(self) {
-        let routes = control::routes(&self.host, self.presets, &self.token)
+        let routes = control::routes(&self.host, self.presets, &self.token, self.described)
             .merge(access::guarded(self.guarded, &self.token))
             .merge(self.public);
         let site = Site::new(&self.host, self.address, self.token, routes);

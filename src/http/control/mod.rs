@@ -15,6 +15,7 @@ use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use serde::Serialize;
 use utoipa::ToSchema;
+use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -31,7 +32,7 @@ struct Control {
 type Api = axum::extract::State<Arc<Control>>;
 
 /// The routes below `/v1`, whose token the site checks, and `/metrics` and `/openapi.json`.
-pub(super) fn routes(host: &Host, presets: Presets, token: &Id) -> Router {
+pub(super) fn routes(host: &Host, presets: Presets, token: &Id, added: OpenApi) -> Router {
     let control = Arc::new(Control { host: host.clone(), presets });
     let (v1, described) = OpenApiRouter::new()
         .routes(routes!(apps::list_apps, apps::install_app))
@@ -58,7 +59,7 @@ pub(super) fn routes(host: &Host, presets: Presets, token: &Id) -> Router {
         .routes(routes!(metrics::get_metrics))
         .with_state(control.clone())
         .split_for_parts();
-    let document = Arc::new((described, OnceLock::new()));
+    let document = Arc::new((described.merge_from(added), OnceLock::new()));
     let describe = async move || {
         let json = document.1.get_or_init(|| Bytes::from(openapi::complete(&document.0).to_string()));
         ([(CONTENT_TYPE, "application/json")], json.clone())
