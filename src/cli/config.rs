@@ -2,11 +2,14 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context;
 use serde::Deserialize;
 
+use super::mcp::leases::{self, Leases};
 use crate::http::{Presets, Server};
+use crate::mcp::Mcp;
 use crate::{App, Code, Error, Host, InstallOptions, Limits};
 
 /// `--state`, `--config` and `--cache`.
@@ -81,7 +84,7 @@ impl HostArgs {
         }
         let host = builder.open().await?;
         presets.apply(&host).await?;
-        Ok(Configured { host, presets })
+        Ok(Configured { mcp: Mcp::new(&host), leases: Arc::default(), host, presets })
     }
 }
 
@@ -89,7 +92,10 @@ impl HostArgs {
 #[derive(Clone)]
 pub(super) struct Configured {
     pub host: Host,
-    presets: Presets,
+    pub presets: Presets,
+    /// It hands out endpoints once [`Configured::bind`] has run.
+    pub mcp: Mcp,
+    pub leases: Arc<Leases>,
 }
 
 impl Configured {
@@ -120,7 +126,7 @@ impl Configured {
             std::fs::write(&file, port.to_string())
                 .map_err(|cause| Error::storage("remember the port", cause))?;
         }
-        Ok(server.presets(self.presets.clone()))
+        leases::offer(self, self.mcp.mount(server.presets(self.presets.clone()))).await
     }
 }
 

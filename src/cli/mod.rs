@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod config;
 mod dev;
+mod mcp;
 mod new;
 mod pack;
 mod serve;
@@ -40,6 +41,8 @@ enum Command {
     Pack(pack::Args),
     /// Run the host as a server, with the control API
     Serve(serve::Args),
+    /// Offer apps to an MCP client on stdio
+    Mcp(mcp::Args),
     /// Print the script that completes commands in a shell
     Completions(completions::Args),
 }
@@ -54,6 +57,7 @@ impl Command {
             Self::Test(args) => test::run(args).await,
             Self::Pack(args) => pack::run(args).await,
             Self::Serve(args) => serve::run(args).await,
+            Self::Mcp(args) => mcp::run(args).await,
             Self::Completions(args) => completions::run(args).await,
         }
     }
