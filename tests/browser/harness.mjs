@@ -16,7 +16,7 @@ export const binary = resolve(root, process.env.WAKEHOST ?? "target/debug/wakeho
 /** Long enough for a loaded machine; no passing test waits for it. */
 const PATIENCE = Number(process.env.WAKEHOST_TEST_PATIENCE_MS ?? 180_000);
 
-function findChromium() {
+export function findChromium() {
   const found = process.env.PATH.split(delimiter)
     .map((folder) => join(folder, "chromium"))
     .find(existsSync);
