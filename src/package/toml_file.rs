@@ -30,8 +30,7 @@ impl<'a> TomlFile<'a> {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, String> {
         toml::from_str(&self.text).map_err(|error| {
             let message = error.message().trim_end();
-            let cause =
-                unknown_name(message).unwrap_or_else(|| message.replace("missing field", "missing key"));
+            let cause = unknown_name(message).unwrap_or_else(|| reworded(message));
             self.at(error.span().unwrap_or_default(), printable(&cause))
         })
     }
@@ -62,6 +61,20 @@ fn unknown_name(message: &str) -> Option<String> {
     } else {
         format!("unknown {what} `{name}`: the nearest is `{nearest}`, and it must be {expected}")
     })
+}
+
+/// Puts the parser's and serde's words as someone who writes TOML knows them.
+fn reworded(message: &str) -> String {
+    let words = [
+        ("missing field", "missing key"),
+        ("invalid type: map", "invalid type: table"),
+        ("invalid type: sequence", "invalid type: list"),
+        ("expected a sequence", "expected a list"),
+        ("expected a map", "expected a table"),
+        ("invalid float, expected nothing", "this is no number, and string values must be quoted"),
+        ("must be quoted, expected literal string", "must be quoted, with straight quotes"),
+    ];
+    words.iter().fold(message.to_owned(), |message, (theirs, ours)| message.replace(theirs, ours))
 }
 
 /// A message can repeat a stranger's text, which must not fill or steer a terminal.

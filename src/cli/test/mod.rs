@@ -9,6 +9,7 @@ mod stage;
 mod values;
 
 use std::fs;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -48,7 +49,7 @@ pub(crate) async fn run(args: Args) -> Result<()> {
     for file in &files {
         let started = Instant::now();
         let name = file.file_name().unwrap_or_default().display();
-        let progress = progress(&format!("Running {name}"));
+        let progress = std::io::stderr().is_terminal().then(|| progress(&format!("Running {name}")));
         let verdict = run_file(&args, file).await?;
         drop(progress);
         match verdict {

@@ -39,9 +39,9 @@ const BROWSERS: &[&str] = &[
 /// A page is taken to be drawn once it has called no route for this long,
 const QUIET: Duration = Duration::from_secs(1);
 /// or has called none at all for this long,
-const SILENT: Duration = Duration::from_secs(5);
+const SILENT: Duration = Duration::from_secs(10);
 /// or has kept calling for this long.
-const RESTLESS: Duration = Duration::from_secs(10);
+const RESTLESS: Duration = Duration::from_secs(15);
 
 pub(super) struct Shot<'a> {
     pub host: &'a Host,
