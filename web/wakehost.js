@@ -176,6 +176,12 @@ function parsed(text) {
   }
 }
 
+/** The `wakehost.reload` of an upgrade can be among the events that a page has missed. */
+async function reloadIfUpgraded() {
+  const [then, now] = await Promise.all([loaded, request("GET", "host/context")]);
+  if (now.digest !== then.digest) location.reload();
+}
+
 function refreshAll() {
   stale = false;
   status.set("live");
@@ -185,6 +191,7 @@ function refreshAll() {
 /** @param {Frame} frame */
 function receive({ id, name, data = "" }) {
   position = id;
+  if (name === "reset") refresh(reloadIfUpgraded);
   if (name === undefined || name === "reset") refreshAll();
   else if (name === "wakehost.reload") location.reload();
   else if (name === "wakehost.stopped") {
@@ -217,12 +224,13 @@ function connect(delay) {
 
 connect(100);
 
-/** @type {{ app: string, userId: string, sessionId?: string | null }} */
-const context = await request("GET", "host/context");
+/** @type {Promise<{ app: string, userId: string, sessionId: string | null, digest: string }>} */
+const loaded = request("GET", "host/context");
+const context = await loaded;
 
 /** The app's id. */
 export const app = context.app;
 /** The user who has this page open. */
 export const userId = context.userId;
 /** The chat that this page belongs to, or `null` for a view that belongs to none. */
-export const sessionId = context.sessionId ?? null;
+export const sessionId = context.sessionId;

@@ -144,8 +144,9 @@ export async function startWorkbench(folders, { args = [], env = {}, colorScheme
     },
 
     /** Ends `dev` by that signal, and starts it on the same state and port. The page is left alone. */
-    async restart(signal = "SIGTERM") {
+    async restart(signal = "SIGTERM", meanwhile = () => {}) {
       await dev.stop(signal);
+      await meanwhile();
       dev = await start(dev.address.host);
     },
 

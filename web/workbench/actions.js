@@ -51,6 +51,8 @@ export async function attempt(action) {
     return false;
   } finally {
     await refresh();
+    // The control that was used may be gone, and the keyboard would start again from the top.
+    if (document.activeElement === document.body) byId("input").focus();
   }
 }
 

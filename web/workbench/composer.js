@@ -75,7 +75,7 @@ async function sendDraft(chat) {
   await call("POST", path`/dev/sessions/${chat.id}/messages`, { text, references: references(text), chips });
   // Starting an app takes a moment, and what was typed meanwhile stays.
   editDraft(chat, { text: draftOf(chat).text.replace(text, "") });
-  byId("scroller").scrollTop = byId("scroller").scrollHeight;
+  byId("scroller").scrollTop = 0;
 }
 
 const keepText = () => state.chat && editDraft(state.chat, { text: input.value });

@@ -58,17 +58,6 @@ export function draw(parent, inputs, children) {
     /** @type {HTMLElement | null} */ (parent.querySelector(`[data-key="${CSS.escape(key)}"]`))?.focus();
 }
 
-/**
- * Makes a change, and keeps the element scrolled to its end if it was there.
- * @param {Element} scroller
- * @param {() => void} change
- */
-export function keepAtEnd(scroller, change) {
-  const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 48;
-  change();
-  if (wasAtEnd) scroller.scrollTop = scroller.scrollHeight;
-}
-
 /** @param {string[]} items */
 export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
 

@@ -2,7 +2,7 @@
 
 /** @import { App, LogLine } from "./types.js" */
 
-import { button, byId, draw, h, keepAtEnd } from "./dom.js";
+import { button, byId, draw, h } from "./dom.js";
 import { onChange, refresh, state } from "./state.js";
 
 const panes = { Log: byId("log"), Status: byId("status") };
@@ -78,7 +78,9 @@ function drawInspector() {
   ]);
   for (const [name, pane] of Object.entries(panes)) pane.hidden = open !== name;
   const lines = () => (log.length > 0 ? log.map(logLine) : [h("small", {}, "The app has logged nothing.")]);
-  keepAtEnd(panes.Log, () => draw(panes.Log, [app.id, log.at(-1)], lines));
+  const wasAtEnd = panes.Log.scrollHeight - panes.Log.scrollTop - panes.Log.clientHeight < 24;
+  draw(panes.Log, [app.id, log.at(-1)], lines);
+  if (wasAtEnd) panes.Log.scrollTop = panes.Log.scrollHeight;
   draw(panes.Status, app, () => status(app));
 }
 

@@ -4,7 +4,7 @@
 
 import { attempt } from "./actions.js";
 import { call, path } from "./api.js";
-import { button, byId, draw, h, keepAtEnd } from "./dom.js";
+import { button, byId, draw, h } from "./dom.js";
 import { schemaForm } from "./schema-form.js";
 import { onChange, state } from "./state.js";
 
@@ -19,7 +19,6 @@ function panel(turn) {
       for (const step of steps) await call("POST", path`/dev/turns/${turn.id}/steps`, step);
     });
     busy = false;
-    if (!state.manualTurn) byId("input").focus({ preventScroll: true });
   }
 
   const tools = h("select", { id: "tool" }, ...turn.tools.map((tool) => h("option", {}, tool.name)));
@@ -61,5 +60,5 @@ function panel(turn) {
 
 onChange(() => {
   const turn = state.manualTurn;
-  keepAtEnd(byId("scroller"), () => draw(byId("manual"), turn?.id, () => [turn && panel(turn)]));
+  draw(byId("manual"), turn?.id, () => [turn && panel(turn)]);
 });

@@ -2,14 +2,13 @@
 
 /** @import { Output, TranscriptRecord, TurnRecord } from "./types.js" */
 
-import { byId, draw, h, keepAtEnd } from "./dom.js";
+import { byId, draw, h } from "./dom.js";
 import { appName, onChange, state } from "./state.js";
 
 const AGENTS = { script: ["Script", "scripted, not a model"], manual: ["Manual", "answered by you"] };
 const ENDINGS = { stopped: "The turn was stopped.", interrupted: "The host stopped during this turn." };
 
 const log = byId("transcript");
-const scroller = byId("scroller");
 /** @type {{ chat?: string, count: number }} */
 let shown = { count: 0 };
 /**
@@ -109,11 +108,10 @@ onChange(() => {
   if (shown.chat !== state.chat?.id) {
     shown = { chat: state.chat?.id, count: 0 };
     log.replaceChildren();
+    byId("scroller").scrollTop = 0;
   }
-  keepAtEnd(scroller, () => {
-    const { records } = state.transcript;
-    records.slice(shown.count).forEach(add);
-    shown.count = records.length;
-    drawWelcome();
-  });
+  const { records } = state.transcript;
+  records.slice(shown.count).forEach(add);
+  shown.count = records.length;
+  drawWelcome();
 });

@@ -1,10 +1,13 @@
 //! One rule of a script: when it applies, and what it then says and calls.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use rand::seq::{IndexedRandom, IteratorRandom};
 use regex::{Captures, Regex};
-use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use super::template::{self, Values};
@@ -34,11 +37,26 @@ pub(super) struct Rule {
 }
 
 // `remote = "Self"` makes the derived reader an inherent function, so that this one can add the check.
+// That runs inside a visitor, where an error still gets the line of its own rule.
 impl<'de> Deserialize<'de> for Rule {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let rule = Self::deserialize(deserializer)?;
-        rule.check().map_err(serde::de::Error::custom)?;
-        Ok(rule)
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Checked;
+
+        impl<'de> Visitor<'de> for Checked {
+            type Value = Rule;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a rule")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, keys: A) -> Result<Rule, A::Error> {
+                let rule = Rule::deserialize(MapAccessDeserializer::new(keys))?;
+                rule.check().map_err(serde::de::Error::custom)?;
+                Ok(rule)
+            }
+        }
+
+        deserializer.deserialize_map(Checked)
     }
 }
 
