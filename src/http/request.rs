@@ -94,7 +94,7 @@ fn bad(detail: String) -> Error {
     Error::new(Code::BadRequest, detail)
 }
 
-/// A JSON object as the body, under any content type. No body, or `null`, is `{}`.
+/// A JSON object as the body, under any content type. Where `T` is an `Option`, there may be none.
 pub(crate) struct JsonBody<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
@@ -112,10 +112,11 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
 
 fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let no_object = || bad("the request's body must be a JSON object".into());
     let json = match bytes.trim_ascii() {
-        b"" | b"null" => b"{}",
+        b"" | b"null" => return T::deserialize(serde_json::Value::Null).map_err(|_| no_object()),
         [b'{', ..] => bytes,
-        _ => return Err(bad("the request's body must be a JSON object".into())),
+        _ => return Err(no_object()),
     };
     serde_json::from_slice(json).map_err(|cause| {
         if !cause.is_data() {

@@ -6,7 +6,9 @@ use utoipa::OpenApi;
 use crate::Change;
 use crate::http::problem::{self, Problem};
 
-/// Installs mini apps, registers the chats that they serve, and hands over the turns that they wake.
+/// The form of an id, as near as a pattern comes: the limit is in bytes.
+const CHOSEN_ID: &str = r"^[^\x00-\x1f\x7f-\x9f]{1,256}$";
+
 #[derive(OpenApi)]
 #[openapi(info(title = "wakehost control API"), components(schemas(Change, Problem)))]
 struct Shared;
@@ -21,6 +23,9 @@ pub(super) fn complete(handlers: &utoipa::openapi::OpenApi) -> Value {
     if let Some(Value::Array(forms)) = agents {
         forms.push(json!({ "type": "boolean" }));
     }
+    for chooser in ["SessionOptions", "Viewer"] {
+        document["components"]["schemas"][chooser]["properties"]["userId"]["pattern"] = CHOSEN_ID.into();
+    }
     let problem = json!({
         "description": "The request was refused, or failed; `code` says why.",
         "content": { problem::MEDIA_TYPE: { "schema": { "$ref": "#/components/schemas/Problem" } } },
@@ -31,7 +36,7 @@ pub(super) fn complete(handlers: &utoipa::openapi::OpenApi) -> Value {
         }
         let names = path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
         let parameter = |name| {
-            let schema = json!({ "type": "string", "minLength": 1 });
+            let schema = json!({ "type": "string", "pattern": CHOSEN_ID });
             json!({ "name": name, "in": "path", "required": true, "description": format!("The {name}'s id"), "schema": schema })
         };
         item["parameters"] = names.map(parameter).collect();

@@ -20,9 +20,9 @@ const LONGEST_WAIT_SECONDS: f64 = 86_400.0;
 pub(super) async fn begin_turn(
     api: Api,
     PathParam(session): PathParam,
-    JsonBody(message): JsonBody<Message>,
+    JsonBody(message): JsonBody<Option<Message>>,
 ) -> Result<Json<TurnInfo>> {
-    Ok(Json(api.host.find_session(&session)?.begin_turn(message).await?.detach()))
+    Ok(Json(api.host.find_session(&session)?.begin_turn(message.unwrap_or_default()).await?.detach()))
 }
 
 #[derive(Deserialize, IntoParams)]
