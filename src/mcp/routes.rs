@@ -60,8 +60,9 @@ struct McpEndpoint {
 async fn get_mcp_endpoint(
     State(mcp): State<Mcp>,
     PathParam(session): PathParam,
-    JsonBody(options): JsonBody<McpOptions>,
+    JsonBody(options): JsonBody<Option<McpOptions>>,
 ) -> Result<Json<McpEndpoint>> {
+    let options = options.unwrap_or_default();
     if options.wakes == WakeRoute::Channel {
         return Err(Error::new(
             Code::BadRequest,
