@@ -36,9 +36,9 @@ function save(ctx: Context, game: Game) {
 /** The game as the agent reads it, with as many of its legal moves as fit in `room` characters. */
 function describe(game: Game, room = Number.POSITIVE_INFINITY): string {
   const { turn, moves, result } = view(game);
-  const board = `You are white (w, kings W), and move up. I am black (b, kings B).\n${diagram(game.position)}\n`;
-  if (result) return board + { black: "I won.", white: "You won.", draw: "It is a draw." }[result];
-  if (turn === "black") return `${board}It is my move.`;
+  const board = `You are white (men w, kings W), and move up. The person is black (b, B).\n${diagram(game.position)}\n`;
+  if (result) return board + { black: "The person won.", white: "You won.", draw: "It is a draw." }[result];
+  if (turn === "black") return `${board}It is the person's move.`;
   const all = `${board}Legal moves: ${moves.map(({ name }) => name).join(" ")}`;
   const more = "\nThe action state lists more.";
   return all.length <= room ? all : all.slice(0, all.lastIndexOf(" ", room - more.length)) + more;
@@ -71,7 +71,7 @@ const awaited = ({ wake, ending }: Game) => (wake?.status === "delivered" && !en
 function askAgent(ctx: CallContext, game: Game): Game {
   if (view(game).turn !== "white" || awaited(game)) return game;
   const { userId, sessionId } = ctx;
-  const opening = `I played ${game.last?.name}. Play one of the legal moves, or resign.\n`;
+  const opening = `The person played ${game.last?.name}. Play one of the legal moves, or resign.\n`;
   const message = opening + describe(game, 2000 - opening.length);
   return { ...game, wake: ctx.host.wake({ userId, sessionId, message, tools: ["play"] }), ending: undefined };
 }

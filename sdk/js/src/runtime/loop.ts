@@ -54,15 +54,14 @@ function runNextEvent(): void {
 
   const delay = first && Math.min(Math.max(first[1].due - now(), 0), 2 ** 31);
   using alarm = delay === undefined ? undefined : clock.subscribeDuration(BigInt(Math.ceil(delay * 1e6)));
-  // The alarm goes first, so that a body that never ends cannot keep its timeout from firing.
   const pollables = alarm ? [alarm, ...waits.keys()] : [...waits.keys()];
-  const ready = pollables[Math.min(...io.poll(pollables))];
-  if (first && ready === alarm) {
+  const ready = io.poll(pollables);
+  // Both in each round, so that neither a busy timer nor an endless body starves the other.
+  if (first && first[1].due <= now()) {
     timers.delete(first[0]);
     first[1].run();
-  } else {
-    waits.get(ready)?.();
   }
+  for (const index of ready) waits.get(pollables[index])?.();
 }
 
 /** Gives the value, or runs the loop until the promise has one. */
