@@ -16,6 +16,7 @@ fn assert_confined(reply: &Reply, page: &Page) {
         ("content-security-policy", &*csp),
         ("referrer-policy", "no-referrer"),
         ("x-content-type-options", "nosniff"),
+        ("connection-allowlist", "(response-origin)"),
         ("access-control-allow-origin", "*"),
     ] {
         assert_eq!(reply.headers.get_all(name).iter().collect::<Vec<_>>(), [value], "{reply:?}");

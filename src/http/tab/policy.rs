@@ -57,8 +57,13 @@ fn csp(authority: &HeaderValue, token: &str) -> Option<HeaderValue> {
 
 /// Sets the policy, over whatever a route has set.
 pub(super) fn apply(headers: &mut HeaderMap, csp: HeaderValue) {
-    headers.reserve(5);
+    headers.reserve(6);
     headers.insert(CONTENT_SECURITY_POLICY, csp);
+    // Chromium connects to a navigation's target before it applies the CSP, and no CSP covers WebRTC.
+    headers.insert(
+        const { http::HeaderName::from_static("connection-allowlist") },
+        const { HeaderValue::from_static("(response-origin)") },
+    );
     headers.insert(REFERRER_POLICY, const { HeaderValue::from_static("no-referrer") });
     headers.insert(X_CONTENT_TYPE_OPTIONS, const { HeaderValue::from_static("nosniff") });
     // A sandboxed page's origin is opaque, so even its own files are cross-origin.
