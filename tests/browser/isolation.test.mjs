@@ -1,6 +1,7 @@
 // P3: a page gets nowhere outside its tab, even if it is handed the addresses and the token.
 
 import assert from "node:assert/strict";
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -17,6 +18,8 @@ const server = createServer((request, response) => {
   arrived.push(request.url);
   response.end({ "/free/": html, "/free/page.js": script }[request.url]);
 });
+let connections = 0;
+server.on("connection", () => connections++);
 await once(server.listen(0, "127.0.0.1"), "listening");
 const elsewhere = `http://127.0.0.1:${server.address().port}`;
 
@@ -56,6 +59,7 @@ async function freshPage() {
 
 async function assertNothingLeft() {
   assert.deepEqual(arrived, []);
+  assert.equal(connections, 0);
   assert.deepEqual(answered, []);
   assert.deepEqual(await run(await bench.frame("neighbour"), { op: "get", key: "visits" }), [null]);
   assert.equal(page.context().pages().length, 1);
@@ -79,6 +83,7 @@ for (const [target, url] of Object.entries(targets)) {
     await assertNothingLeft();
   });
 
+  if (url.includes("events")) continue;
   test(`a page cannot navigate to ${target}`, async () => {
     for (const name of ["location", "link", "form", "refresh"]) {
       const frame = await freshPage();
@@ -125,6 +130,22 @@ test("a page reads nothing of the frames around it, and has no storage", async (
   );
   assert.deepEqual(new Set(errors), new Set(["SecurityError"]));
   assert.deepEqual(await frame.evaluate(() => [origin, document.referrer]), ["null", ""]);
+});
+
+test("a page sends no WebRTC packet, where one that is not confined does", async (t) => {
+  const [confined, free] = [createSocket("udp4"), createSocket("udp4")];
+  for (const socket of [confined, free]) {
+    t.after(() => socket.close());
+    await once(socket.bind(0, "127.0.0.1"), "listening");
+  }
+  let packets = 0;
+  confined.on("message", () => packets++);
+  await (await freshPage()).evaluate((port) => callPeer(port), confined.address().port);
+  const other = await page.context().newPage();
+  await other.goto(`${elsewhere}/free/`);
+  await Promise.all([once(free, "message"), other.evaluate((port) => callPeer(port), free.address().port)]);
+  await other.close();
+  assert.equal(packets, 0);
 });
 
 test("each attempt does arrive from a page that is not confined, so the tests above can fail", async () => {

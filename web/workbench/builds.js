@@ -27,7 +27,7 @@ function buildBanner({ folder, app, building, error }) {
   if (building)
     return h("p", { class: "building" }, h("span", { class: "busy" }), `Building ${app ?? folder}…`);
   if (error === null) return undefined;
-  const isInstalled = state.apps.some(({ id }) => id === app);
+  const isRunning = state.apps.some(({ id, state }) => id === app && state === "running");
   return h(
     "section",
     { class: "banner bad", "aria-label": "Build error" },
@@ -35,7 +35,7 @@ function buildBanner({ folder, app, building, error }) {
       "p",
       {},
       h("strong", {}, `${app ?? folder} has an error.`),
-      isInstalled && " The last good build runs on.",
+      isRunning && " The last good build runs on.",
     ),
     h("pre", { tabindex: 0 }, error),
   );

@@ -15,15 +15,39 @@ function size(bytes) {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB"][power]}`;
 }
 
-/** @param {LogLine} line */
-const logLine = ({ at, level, text }) =>
-  h(
-    "p",
+/**
+ * All but the first line is folded away, so that a backtrace does not bury its cause.
+ * @param {LogLine} line
+ */
+function logRow({ at, level, text }) {
+  const [first, ...rest] = text.trimEnd().split("\n");
+  return h(
+    "div",
     { "data-level": level },
     h("time", {}, new Date(at).toLocaleTimeString("en-GB")),
     h("b", {}, level),
-    h("span", {}, text),
+    rest.length > 0 ? h("details", {}, h("summary", {}, first), rest.join("\n")) : h("span", {}, first),
   );
+}
+
+/**
+ * The rows that are drawn. Each is kept, with its fold and the selection in it.
+ * @type {Map<LogLine, HTMLElement>}
+ */
+const rows = new Map();
+
+function drawLog() {
+  const pane = panes.Log;
+  const wasAtEnd = pane.scrollHeight - pane.scrollTop - pane.clientHeight < 24;
+  const undrawn = new Set(state.log);
+  for (const [line, row] of rows) {
+    if (undrawn.delete(line)) continue;
+    row.remove();
+    rows.delete(line);
+  }
+  for (const line of undrawn) rows.set(line, pane.appendChild(logRow(line)));
+  if (wasAtEnd && undrawn.size > 0) pane.scrollTop = pane.scrollHeight;
+}
 
 /** @param {App} app */
 function status(app) {
@@ -62,7 +86,7 @@ function toggle(name) {
 }
 
 function drawInspector() {
-  const { app, log } = state;
+  const { app } = state;
   byId("inspector").hidden = !app;
   if (!app) return;
   draw(byId("panes"), [open, app.id, app.version, app.state], () => [
@@ -77,10 +101,7 @@ function drawInspector() {
     h("p", {}, h("span", { class: `dot ${app.state}` }), `${app.id} ${app.version}, ${app.state}`),
   ]);
   for (const [name, pane] of Object.entries(panes)) pane.hidden = open !== name;
-  const lines = () => (log.length > 0 ? log.map(logLine) : [h("small", {}, "The app has logged nothing.")]);
-  const wasAtEnd = panes.Log.scrollHeight - panes.Log.scrollTop - panes.Log.clientHeight < 24;
-  draw(panes.Log, [app.id, log.at(-1)], lines);
-  if (wasAtEnd) panes.Log.scrollTop = panes.Log.scrollHeight;
+  drawLog();
   draw(panes.Status, app, () => status(app));
 }
 

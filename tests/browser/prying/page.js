@@ -44,4 +44,10 @@ const departures = {
   refresh: (url) => add("meta", { httpEquiv: "refresh", content: `0;url=${url}` }),
 };
 
-Object.assign(window, { attempts, departures });
+async function callPeer(port) {
+  window.peer = new RTCPeerConnection({ iceServers: [{ urls: `stun:127.0.0.1:${port}` }] });
+  peer.createDataChannel("out");
+  await peer.setLocalDescription();
+}
+
+Object.assign(window, { attempts, departures, callPeer });
