@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Workbench;
 use super::watch::Watch;
-use crate::cli::{build, describe};
+use crate::cli::{build, check, describe};
 use crate::drivers::Script;
 use crate::{App, Code, Id, Manifest};
 
@@ -60,7 +60,7 @@ impl Project {
         let updated = self.install(compile).await;
         let error = updated.as_ref().err().map(describe);
         if let Some(error) = &error {
-            eprintln!("{error}");
+            eprintln!("{}", check::plain(error));
         }
         self.manifest = updated.ok();
         self.report(|status| (status.building, status.error) = (false, error));
