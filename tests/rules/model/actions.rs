@@ -7,8 +7,8 @@ pub const SESSIONS: [&str; 5] = ["a1", "b1", "a2", "b2", "a3"];
 pub const KEYS: [&str; 4] = ["k", "k/1", "k/2", "l"];
 pub const SLOTS: usize = 2;
 pub const WAITING_WAKES: usize = 3;
-pub const WAKE_BURST: usize = 8;
-pub const POLL_WAKES: usize = 3;
+pub const WAKE_BURST: usize = 5;
+pub const POLL_WAKES: usize = 2;
 
 pub type Name = &'static str;
 
@@ -239,7 +239,12 @@ fn step(u: &mut Unstructured) -> Result<Step> {
 }
 
 fn program(u: &mut Unstructured) -> Result<Program> {
-    let fault = if rarely(u, 5)? { Some(pick(u, &["fail", "trap"])?) } else { None };
+    faulting(u, 5)
+}
+
+/// A program that fails one time in `n`.
+fn faulting(u: &mut Unstructured, n: u8) -> Result<Program> {
+    let fault = if rarely(u, n)? { Some(pick(u, &["fail", "trap"])?) } else { None };
     Ok(Program { fault, steps: several(u, 5, step)? })
 }
 
@@ -269,8 +274,8 @@ impl<'a> Arbitrary<'a> for Action {
             65 | 66 => Self::Close { session, app, confirmed: !rarely(u, 3)? },
             67 | 68 => Self::Send { session, reference: rarely(u, 2)?.then_some(app) },
             69 | 70 => Self::OnNotice { app, program: program(u)? },
-            71 | 72 => Self::Start { app: pick(u, &APPS)?, load: program(u)? },
-            73 => Self::Upgrade { app, load: program(u)? },
+            71 | 72 => Self::Start { app: pick(u, &APPS)?, load: faulting(u, 2)? },
+            73 => Self::Upgrade { app, load: faulting(u, 2)? },
             74 | 75 => Self::Stop { app: pick(u, &APPS)? },
             76 => Self::View { user: owner(session), app },
             77 => Self::Delete { session: pick(u, &SESSIONS)? },

@@ -190,7 +190,8 @@ impl World {
     }
 
     fn load(&mut self, app: Name, program: &Program) -> Outcome<()> {
-        self.call(app, Export::Load, program, self.told).map_err(|_| "load_failed")
+        self.call(app, Export::Load, program, self.told)
+            .map_err(|code| if code == "trap" { code } else { "load_failed" })
     }
 
     fn admit(&mut self, app: Name, user: Name) -> Outcome<()> {
