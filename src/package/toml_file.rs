@@ -31,7 +31,13 @@ impl<'a> TomlFile<'a> {
         toml::from_str(&self.text).map_err(|error| {
             let message = error.message().trim_end();
             let cause = unknown_name(message).unwrap_or_else(|| reworded(message));
-            self.at(error.span().unwrap_or_default(), printable(&cause))
+            let span = error.span().unwrap_or_default();
+            let line = self.text.lines().nth(line_at(self.text.as_bytes(), span.start) - 1);
+            // Text copied from a web page has them, and no editor shows them.
+            let unseen = line
+                .filter(|line| line.contains('\u{a0}'))
+                .map_or("", |_| " (the line has a no-break space)");
+            self.at(span, printable(&cause) + unseen)
         })
     }
 

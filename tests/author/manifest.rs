@@ -80,6 +80,7 @@ fn a_wrong_value_gives_its_line_and_the_cause() {
         "id = 'a'\nversion = 1.0",
         "id = 'a'\nversion = 0.1.0",
         "id = “a”",
+        "id\u{a0}= 'a'",
     ];
     let rest = [
         "id = 'b'",

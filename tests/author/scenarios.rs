@@ -96,6 +96,7 @@ fn a_failure_shows_its_line_and_expected_beside_found() {
         "route = 'POST /'\nbody = [{ op = 'set', key = 'a', value = '1' }]\n[[step]]\nstored = 'a'\nmissing = true",
         "poll = 'watch'\nerror = true",
         "requested = '/status'",
+        "route = 'POST /echo'\nbody = 'a b'\nequals = 'a\u{a0}b'",
     ];
     insta::assert_snapshot!(reports("[[step]]\nopen = 'chat'\n[[step]]\n", &failing));
 }

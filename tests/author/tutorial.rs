@@ -22,7 +22,10 @@ fn the_tutorial_does_what_it_says() {
         for exchange in block.split("$ ").skip(1) {
             let (line, expected) = exchange.split_once('\n').unwrap();
             let printed = match &line.split(' ').collect::<Vec<_>>()[..] {
-                ["cd", name] => Ok(folder.push(name)).map(|()| String::new()),
+                ["cd", name] => {
+                    folder.push(name);
+                    Ok(String::new())
+                }
                 ["rm", name] => fs::remove_file(folder.join(name)).map(|()| String::new()),
                 ["wakehost", "dev"] => first_line_of_dev(&folder),
                 ["wakehost", args @ ..] => {

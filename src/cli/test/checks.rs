@@ -82,7 +82,15 @@ impl Found {
             Err(Failure::mismatch(key, &format!("{what} {how}"), expected, shown(text)))
         };
         if let Some(expected) = step.equals.as_ref().filter(|expected| *expected != text) {
-            return fail("equals", "differs", shown(expected));
+            // Two texts can look the same, as with a no-break space or a combining accent.
+            let first = expected.chars().zip(text.chars()).find(|(ours, theirs)| ours != theirs);
+            let how = match first.filter(|(ours, theirs)| !ours.is_ascii() || !theirs.is_ascii()) {
+                Some((ours, theirs)) => {
+                    format!("has U+{:04X} in place of U+{:04X}", u32::from(theirs), u32::from(ours))
+                }
+                None => "differs".into(),
+            };
+            return fail("equals", &how, shown(expected));
         }
         if let Some(lacking) = step.contains.iter().flat_map(Texts::all).find(|part| !text.contains(*part)) {
             return fail("contains", "lacks a text", format!("it holds {}", shown(lacking)));
