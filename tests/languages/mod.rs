@@ -1,5 +1,6 @@
 //! One app in five languages: see README.md.
 
+mod rust_sdk;
 mod typescript;
 
 use std::collections::BTreeSet;
