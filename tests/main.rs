@@ -7,3 +7,4 @@ mod http;
 mod languages;
 mod mcp;
 mod rules;
+mod sandbox;
