@@ -21,6 +21,7 @@ mod store;
 pub mod cli;
 #[cfg(feature = "drivers")]
 pub mod drivers;
+pub mod duties;
 #[cfg(feature = "http")]
 pub mod http;
 #[cfg(feature = "mcp")]
@@ -36,8 +37,12 @@ pub use contract::limits::Limits;
 pub use contract::tools::ToolInfo;
 pub use contract::wake::Ending;
 pub use host::{
-    App, AppState, AppStatus, Builder, Changes, Host, InstallOptions, Message, Session, Tab, Turn,
+    AgentEvents, AgentSession, App, AppState, AppStatus, Builder, Changes, ChatEvent, Host, InstallOptions,
+    Message, Permission, Run, RunAnswer, Session, Tab, Turn,
 };
 pub use package::Manifest;
 pub use services::{Event, Events, Media, MonitorStatus, ToolOutput, ViewFile};
-pub use sessions::{Change, SessionInfo, SessionOptions, Source, TurnInfo};
+pub use sessions::{
+    AgentEvent, AgentSessionInfo, Change, Profile, RunEvent, RunOutcome, SessionInfo, SessionOptions, Source,
+    TurnInfo, WindowInfo,
+};

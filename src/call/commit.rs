@@ -57,7 +57,8 @@ impl Call {
     /// Commits what is staged. A call that has changed nothing takes no lock of the host's.
     pub fn commit(&mut self) -> Result<(Gate, Vec<Published>)> {
         let staged = &self.staged;
-        if !staged.writes.is_empty() || staged.wakes.has_steps() || !staged.arms.is_empty() {
+        let is_plain = staged.arms.is_empty() && staged.agents.is_empty() && staged.observers.is_empty();
+        if !staged.writes.is_empty() || staged.wakes.has_steps() || !is_plain {
             return self.commit_with(|_| Ok(()));
         }
         let output = (self.earlier_commits()?, mem::take(&mut self.staged.events));
@@ -80,6 +81,8 @@ impl Call {
             }
             mem::take(&mut staged.arms).into_values().for_each(|(arm, armed)| tx.set_armed(arm, armed));
             staged.wakes.commit(tx, self.export == Export::Poll);
+            staged.agents.commit(tx);
+            staged.observers.iter().for_each(|(session, on)| tx.set_observing(&home.app, session, *on));
             also(tx)?;
             tx.check_running(&home.app)
         })?;

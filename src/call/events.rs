@@ -13,6 +13,8 @@ pub(crate) enum Audience {
     Everyone,
     User(Id),
     Session(Id),
+    /// The page with this token. Only the host sends to one.
+    Tab(Id),
 }
 
 pub(crate) struct Published {
@@ -25,7 +27,7 @@ impl Published {
     pub fn size(&self) -> usize {
         let audience = match &self.to {
             Audience::Everyone => 0,
-            Audience::User(id) | Audience::Session(id) => id.len(),
+            Audience::User(id) | Audience::Session(id) | Audience::Tab(id) => id.len(),
         };
         audience + self.name.len() + self.data.len()
     }

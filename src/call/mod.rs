@@ -1,6 +1,8 @@
 //! One call of a guest: what it may do, and the effects that it has staged (D1). No WebAssembly is here.
 
+mod agents;
 mod commit;
+mod connectors;
 mod counters;
 mod data;
 mod events;
@@ -11,6 +13,7 @@ mod page;
 mod quota;
 mod reads;
 mod store;
+mod transcripts;
 mod wake;
 
 use std::collections::BTreeMap;
@@ -28,7 +31,7 @@ pub use self::log::{Level, LogLine};
 pub(crate) use self::quota::{HeldHandle, Quota};
 use self::reads::Reads;
 pub(crate) use self::wake::{Outcome, WakeRequest};
-use crate::contract::error::{Code, Error, Result};
+use crate::contract::error::Result;
 use crate::contract::ids::Id;
 use crate::contract::limits::within;
 use crate::sessions::Arm;
@@ -76,6 +79,9 @@ struct Staged {
     /// By monitor and session: the arm, and whether it is set or taken away.
     arms: BTreeMap<(Id, Id), (Arm, bool)>,
     events: Vec<Published>,
+    agents: agents::StagedAgents,
+    /// The sessions that it has begun or ceased to observe.
+    observers: BTreeMap<Id, bool>,
     /// The size of all of it. Every effect counts something, so zero means that nothing is staged.
     bytes: usize,
 }
@@ -98,16 +104,6 @@ impl Call {
     /// The value of a setting.
     pub fn setting(&self, name: &str) -> Option<String> {
         self.rights.settings.get(name).cloned()
-    }
-
-    /// The answer of an interface that needs the grant `name`.
-    pub fn ungranted(&self, name: &str, granted: bool) -> Error {
-        if granted {
-            return Error::new(Code::Unavailable, format!("this host application does not offer `{name}`"));
-        }
-        let detail =
-            format!("this needs `{name}` under [asks] in the manifest, and the host application's grant");
-        Error::new(Code::NotGranted, detail)
     }
 
     /// Drops what is staged, and gives back what it holds.

@@ -11,10 +11,7 @@ use crate::sessions::Arm;
 impl Call {
     pub fn set_armed(&mut self, user: &str, session: &str, monitor: &str, armed: bool) -> Result<()> {
         let monitor = self.rights.monitor(monitor)?;
-        let Some(chat) = self.home.ledger.state().target(&self.home.app, user, session).cloned() else {
-            let detail = format!("{} is no session that this app may wake for this user", quoted(session));
-            return Err(Error::new(Code::NoSuchSession, detail));
-        };
+        let chat = self.home.ledger.state().checked_target(&self.home.app, user, session)?.clone();
         let key = (monitor.clone(), chat.id.clone());
         if !self.staged.arms.contains_key(&key) {
             self.staged.bytes = self.size_with(user.len() + session.len(), None)?;

@@ -49,6 +49,12 @@ impl Error {
         Self::new(Code::UnknownTool, format!("there is no tool {}", quoted(name)))
     }
 
+    pub(crate) fn not_granted(name: &str) -> Self {
+        let detail =
+            format!("this needs `{name}` under [asks] in the manifest, and the host application's grant");
+        Self::new(Code::NotGranted, detail)
+    }
+
     pub(crate) fn about(mut self, subjects: impl IntoIterator<Item = impl ToString>) -> Self {
         self.subjects = subjects.into_iter().map(|subject| subject.to_string()).collect();
         self
@@ -89,10 +95,20 @@ pub enum Code {
     NoSuchApp,
     /// No such tab is open.
     NoSuchTab,
-    /// No such turn is active.
+    /// No such turn, or run, is active.
     NoSuchTurn,
-    /// No such file, path or request.
+    /// No such request, approval or question is waiting: it has been answered, or has ended.
+    NoSuchRequest,
+    /// They are not one of the service's users.
+    NoSuchUser,
+    /// No such file or path.
     NotFound,
+    /// The person has declined.
+    UserCancelled,
+    /// The user has signed out, or switched accounts, since the app listed its connectors.
+    Revoked,
+    /// The host application could not do what it was asked.
+    HostFailed,
     /// The session id was deleted, or belongs to another user.
     SessionConflict,
     /// The session has an active turn.

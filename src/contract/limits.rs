@@ -63,6 +63,29 @@ pub struct Limits {
     /// The shortest interval that a manifest may give a monitor.
     #[serde(with = "humantime_serde")]
     pub monitor_interval: Duration,
+    /// The UTF-16 code units of one append to a draft.
+    pub draft_append: usize,
+    /// A prompt, an answer or a message, on its way between an app and an agent.
+    pub prompt: ByteSize,
+    /// Private sessions of one app.
+    pub private_sessions: usize,
+    /// Runs of one app's private sessions that are active at once.
+    pub runs: usize,
+    /// Those that wait.
+    pub waiting_runs: usize,
+    /// Chats that one app observes.
+    pub observers: usize,
+    /// Notices of runs and of observed chats that wait for one app.
+    pub streamed_notices: usize,
+    /// The time that the host application has to reply to a request.
+    #[serde(with = "humantime_serde")]
+    pub duty_time: Duration,
+    /// The same, where it asks the person.
+    #[serde(with = "humantime_serde")]
+    pub confirm_time: Duration,
+    /// The time that requests wait for a host application that has dropped its stream.
+    #[serde(with = "humantime_serde")]
+    pub reconnect_time: Duration,
     /// One app's events that are kept for pages that reconnect.
     pub event_replay: ByteSize,
     /// Compiled components that are kept on disk.
@@ -100,6 +123,16 @@ impl Default for Limits {
             tools: 128,
             tool_size: ByteSize::kib(64),
             monitor_interval: Duration::from_millis(100),
+            draft_append: 100_000,
+            prompt: ByteSize::mib(1),
+            private_sessions: 1000,
+            runs: 4,
+            waiting_runs: 16,
+            observers: 4,
+            streamed_notices: 1024,
+            duty_time: Duration::from_secs(20),
+            confirm_time: Duration::from_secs(600),
+            reconnect_time: Duration::from_secs(10),
             event_replay: ByteSize::mib(1),
             compile_cache: ByteSize::gib(2),
             log: ByteSize::mib(1),

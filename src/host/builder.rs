@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::folder::{StateFolder, make_private};
 use super::offer::Policy;
-use super::{Host, Shared, turn};
+use super::{Host, Shared, run, turn};
 use crate::contract::error::{Error, Result};
 use crate::contract::limits::Limits;
 use crate::contract::tools::ToolInfo;
@@ -77,12 +77,14 @@ impl Builder {
         let ledger = &host.0.ledger;
         let interrupt = |tx: &mut Tx| {
             tx.interrupt_started_wakes();
-            Ok(())
+            tx.interrupt_started_runs();
         };
-        ledger.change(interrupt).await?;
+        ledger.apply(interrupt).await?;
         let apps = ledger.state().running_apps();
         join_all(apps.iter().map(|app| host.restore(app))).await.into_iter().collect::<Result<()>>()?;
-        tokio::spawn(turn::interrupt_overdue(ledger.clone(), host.0.commons.closing.clone()));
+        let closing = &host.0.commons.closing;
+        tokio::spawn(turn::interrupt_overdue(ledger.clone(), closing.clone()));
+        tokio::spawn(run::dispatch(Arc::downgrade(&host.0), ledger.clone(), closing.clone()));
         Ok(host)
     }
 
@@ -118,7 +120,14 @@ impl Builder {
                 super::install::discard(&entry.path());
             }
         }
-        Ok(Host(Arc::new(Shared { ledger, commons, apps, policy: self.policy, folder })))
+        Ok(Host(Arc::new(Shared {
+            ledger,
+            commons,
+            apps,
+            policy: self.policy,
+            panels: Arc::default(),
+            folder,
+        })))
     }
 }
 
@@ -135,10 +144,6 @@ impl Host {
                 Err(error) => tracing::warn!(%app, error = ?error.detail, "cannot start a service again"),
             }
         }
-        let stop = |tx: &mut Tx| {
-            tx.stop_service(app);
-            Ok(())
-        };
-        ledger.change(stop).await
+        ledger.apply(|tx| tx.stop_service(app)).await
     }
 }

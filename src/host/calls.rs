@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use tracing::Instrument;
 
 use super::Session;
+use super::inspect::INSPECT_PAGE;
 use crate::contract::error::{Code, Error, Result};
 use crate::contract::tools::Tool;
 use crate::contract::{ids, json, sealing};
@@ -26,7 +27,7 @@ impl Session {
     /// The arguments of a call as a transcript may show them, before the call is made.
     pub fn shown_arguments(&self, name: &str, arguments: &Value) -> Value {
         let parsed = self.parse(arguments);
-        shown(self.last_known(name).as_deref(), parsed.as_deref().unwrap_or(arguments))
+        shown(name, self.last_known(name).as_deref(), parsed.as_deref().unwrap_or(arguments))
     }
 
     pub(super) async fn call_in(
@@ -35,14 +36,7 @@ impl Session {
         name: &str,
         arguments: &Value,
     ) -> Result<ToolOutput> {
-        let (chat, parsed) = (self.chat()?, self.parse(arguments));
-        let span = tracing::debug_span!("tool", name, session = ?self.id, turn = ?turn.as_ref().map(|turn| &turn.id));
-        let mut tool = self.last_known(name);
-        let mut output = match self.run(&chat, &turn, name, &parsed, &mut tool).instrument(span).await {
-            Err(error) if matches!(error.code, Code::NoSuchSession | Code::Unavailable) => return Err(error),
-            result => result.unwrap_or_else(ToolOutput::from),
-        };
-        output.shown_arguments = shown(tool.as_deref(), parsed.as_deref().unwrap_or(arguments));
+        let output = self.call_as(&self.chat()?, &turn, name, arguments).await?;
         self.host.0.ledger.announce(|| Change::ToolCalled {
             session_id: self.id.clone(),
             turn: turn.map(|turn| turn.id.clone()),
@@ -50,6 +44,25 @@ impl Session {
             shown_arguments: brief(&output.shown_arguments),
             is_error: output.is_error,
         });
+        Ok(output)
+    }
+
+    pub(super) async fn call_as(
+        &self,
+        chat: &Arc<Chat>,
+        turn: &Option<Arc<ActiveTurn>>,
+        name: &str,
+        arguments: &Value,
+    ) -> Result<ToolOutput> {
+        let span = tracing::debug_span!("tool", name, session = ?self.id, turn = ?turn.as_ref().map(|turn| &turn.id));
+        let (mut tool, parsed) = (self.last_known(name), self.parse(arguments));
+        let mut output = match self.run(chat, turn, name, &parsed, &mut tool).instrument(span).await {
+            Err(error) if error.code == Code::NoSuchSession || self.host.0.commons.closing.is_cancelled() => {
+                return Err(error);
+            }
+            result => result.unwrap_or_else(ToolOutput::from),
+        };
+        output.shown_arguments = shown(name, tool.as_deref(), parsed.as_deref().unwrap_or(arguments));
         Ok(output)
     }
 
@@ -62,6 +75,9 @@ impl Session {
         arguments: &Result<Cow<'_, Value>>,
         called: &mut Option<Arc<Tool>>,
     ) -> Result<ToolOutput> {
+        if name == INSPECT_PAGE.name {
+            return Box::pin(self.inspect(chat, arguments.as_ref().map_err(Error::clone)?)).await;
+        }
         let unknown = || Error::unknown_tool(name);
         let (app, own_name) = ids::unqualified(name).ok_or_else(unknown)?;
         let installed = self.host.installed(app).map_err(|_| unknown())?;
@@ -102,12 +118,15 @@ impl Session {
     }
 }
 
-fn shown(tool: Option<&Tool>, arguments: &Value) -> Value {
+fn shown(name: &str, tool: Option<&Tool>, arguments: &Value) -> Value {
+    if name == INSPECT_PAGE.name {
+        return arguments.clone();
+    }
     sealing::shown(arguments, tool.map(|tool| (&tool.input, &tool.info.sealed[..])))
 }
 
 /// Thousands of changes may wait for a slow reader, so large arguments are left out of them.
-fn brief(arguments: &Value) -> Value {
+pub(super) fn brief(arguments: &Value) -> Value {
     let fits = serde_json::to_writer(&mut [0; 4096][..], arguments).is_ok();
     if fits { arguments.clone() } else { "[too long to show]".into() }
 }

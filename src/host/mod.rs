@@ -1,11 +1,16 @@
 //! The public API: [`Host`], and the handles that it gives out.
 
+mod agents;
 mod app;
 mod builder;
 mod calls;
+mod duties;
 mod folder;
+mod inspect;
 mod install;
 mod offer;
+mod page;
+mod run;
 mod session;
 mod tab;
 mod turn;
@@ -15,15 +20,18 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::broadcast::{self, error::RecvError};
 use tokio_util::sync::CancellationToken;
 
+pub use self::agents::{AgentEvents, AgentSession};
 pub use self::app::{App, AppState, AppStatus};
 pub use self::builder::Builder;
+pub use self::duties::ChatEvent;
 use self::folder::StateFolder;
 pub use self::install::InstallOptions;
 use self::offer::Policy;
+pub use self::run::{Permission, Run, RunAnswer};
 pub use self::session::{Message, Session};
 pub use self::tab::Tab;
 pub use self::turn::Turn;
@@ -31,7 +39,7 @@ use crate::contract::error::{Error, Result};
 use crate::contract::ids::Id;
 use crate::contract::limits::Limits;
 use crate::services::{Commons, Installed, blocking, to_completion};
-use crate::sessions::{Change, Ledger, SessionInfo, SessionOptions, Tx};
+use crate::sessions::{Change, Ledger, SessionInfo, SessionOptions, Tx, infallible};
 
 /// The mini apps of one state folder. It is cheap to clone, and needs a tokio runtime with all drivers enabled.
 ///
@@ -54,8 +62,12 @@ struct Shared {
     commons: Arc<Commons>,
     apps: RwLock<BTreeMap<Id, Arc<Installed>>>,
     policy: Policy,
+    panels: Arc<Mutex<Panels>>,
     folder: StateFolder,
 }
+
+/// By chat: the private session that its side panel shows, and what closes that panel.
+type Panels = foldhash::HashMap<Id, (Id, CancellationToken)>;
 
 impl Drop for Shared {
     fn drop(&mut self) {
@@ -164,6 +176,11 @@ impl Host {
     async fn change<T>(&self, change: impl FnOnce(&mut Tx) -> Result<T>) -> Result<T> {
         let (value, pending) = self.0.ledger.submit(change)?;
         to_completion(pending.durable()).await.map(|()| value)
+    }
+
+    /// The same, for one that only the disk can fail.
+    async fn apply(&self, change: impl FnOnce(&mut Tx)) -> Result<()> {
+        self.change(infallible(change)).await
     }
 }
 

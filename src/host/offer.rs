@@ -47,6 +47,7 @@ impl Host {
             )
             .chain(chat.activated.iter().filter_map(|name| self.tool_for(chat, name)))
             .chain(chat.chips.iter().flat_map(|app| self.tools_for(chat, app)))
+            .chain(self.inspect_tool(chat))
             .filter(|tool| seen.insert(Arc::as_ptr(tool)) && allows(tool))
             .take(self.0.policy.budget.unwrap_or(usize::MAX));
         TurnInfo {
@@ -70,11 +71,11 @@ impl Host {
         self.0.ledger.state().may_call(app, chat).then(|| service.tools())
     }
 
-    fn tools_for(&self, chat: &Chat, app: &str) -> Vec<Arc<ToolInfo>> {
+    pub(super) fn tools_for(&self, chat: &Chat, app: &str) -> Vec<Arc<ToolInfo>> {
         self.toolset_for(chat, app).map(|tools| tools.infos().cloned().collect()).unwrap_or_default()
     }
 
-    fn tool_for(&self, chat: &Chat, name: &str) -> Option<Arc<ToolInfo>> {
+    pub(super) fn tool_for(&self, chat: &Chat, name: &str) -> Option<Arc<ToolInfo>> {
         let (app, tool) = ids::unqualified(name)?;
         Some(self.toolset_for(chat, app)?.get(tool)?.info.clone())
     }
@@ -86,6 +87,11 @@ impl Session {
         let (host, chat) = (&self.host, self.chat()?);
         let apps = host.0.ledger.state().apps_of(&chat.user);
         let allows = host.policy_for(&chat);
-        Ok(apps.iter().flat_map(|app| host.tools_for(&chat, app)).filter(|tool| allows(tool)).collect())
+        Ok(apps
+            .iter()
+            .flat_map(|app| host.tools_for(&chat, app))
+            .chain(host.inspect_tool(&chat))
+            .filter(|tool| allows(tool))
+            .collect())
     }
 }

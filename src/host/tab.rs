@@ -72,7 +72,7 @@ impl Tab {
         Ok(self.installed.hub.subscribe(&*self.current()?, after, self.host.0.commons.closing.clone()))
     }
 
-    fn current(&self) -> Result<Arc<OpenTab>> {
+    pub(super) fn current(&self) -> Result<Arc<OpenTab>> {
         self.host.0.ledger.state().tab(&self.open.token).cloned()
     }
 }

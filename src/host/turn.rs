@@ -15,10 +15,7 @@ use crate::contract::ids::Id;
 use crate::contract::tools::ToolInfo;
 use crate::contract::wake::Ending;
 use crate::services::{ToolOutput, to_completion};
-use crate::sessions::{ActiveTurn, Ledger, Pending, TurnInfo, Tx};
-
-/// How long to rest before a start or an end that the disk has failed is tried again.
-const RETRY: Duration = Duration::from_secs(1);
+use crate::sessions::{ActiveTurn, Ledger, Pending, RETRY, TurnInfo, Tx};
 
 /// One run of the agent in a session. Until it is finished, the session starts no other.
 ///
@@ -204,7 +201,6 @@ pub(super) async fn interrupt_overdue(ledger: Arc<Ledger>, closing: Cancellation
         while let Some(turn) = tx.oldest_turn().filter(|turn| turn.began.elapsed() >= limit).cloned() {
             tx.end_turn(&turn, Ending::Interrupted);
         }
-        Ok(())
     };
     loop {
         // Every turn has the same time, so none that starts meanwhile is due sooner.
@@ -213,7 +209,7 @@ pub(super) async fn interrupt_overdue(ledger: Arc<Ledger>, closing: Cancellation
         if closing.run_until_cancelled(tokio::time::sleep(left)).await.is_none() {
             return;
         }
-        if ledger.change(interrupt).await.is_err() {
+        if ledger.apply(interrupt).await.is_err() {
             tokio::time::sleep(RETRY).await;
         }
     }

@@ -63,18 +63,18 @@ pub(super) fn status(code: Code) -> StatusCode {
         WrongContext | EmptyMessage | MessageTooLong | BadKey | TooManyTools | BadRequest | BadEvent
         | InvalidArguments => StatusCode::BAD_REQUEST,
         Unauthorized => StatusCode::UNAUTHORIZED,
-        ForeignHost | NotGranted => StatusCode::FORBIDDEN,
-        UnknownTool | UnknownMonitor | NoSuchSession | NoSuchApp | NoSuchTab | NoSuchTurn | NotFound => {
-            StatusCode::NOT_FOUND
-        }
+        ForeignHost | NotGranted | Revoked => StatusCode::FORBIDDEN,
+        UnknownTool | UnknownMonitor | NoSuchSession | NoSuchApp | NoSuchTab | NoSuchTurn | NoSuchRequest
+        | NoSuchUser | NotFound => StatusCode::NOT_FOUND,
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         TargetUnavailable | NotWaiting | SessionConflict | SessionBusy | ServiceLimit | ServiceStopped
-        | NeedsConfirmation | AppConflict => StatusCode::CONFLICT,
+        | NeedsConfirmation | AppConflict | UserCancelled => StatusCode::CONFLICT,
         TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         BadManifest | BadPackage | BadComponent | LoadFailed => StatusCode::UNPROCESSABLE_ENTITY,
         QueueFull | RateLimited => StatusCode::TOO_MANY_REQUESTS,
         GuestError | Trap | CpuLimit | StateLocked | StateTooNew => StatusCode::INTERNAL_SERVER_ERROR,
         Busy | Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        HostFailed => StatusCode::BAD_GATEWAY,
         Timeout => StatusCode::GATEWAY_TIMEOUT,
         QuotaExceeded | StorageFailed => StatusCode::INSUFFICIENT_STORAGE,
     }

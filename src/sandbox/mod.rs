@@ -24,6 +24,11 @@ mod bindings {
     wasmtime::component::bindgen!({
         path: "wit",
         world: "mini-app",
+        imports: {
+            "wakehost:host/transcripts.chats": async,
+            "wakehost:host/transcripts.read": async,
+            "wakehost:host/connectors": async,
+        },
         exports: { default: async },
     });
 }

@@ -26,7 +26,8 @@ const EVENT_OVERHEAD: usize = 128;
 
 /// What an app, or the host, pushes to a page.
 ///
-/// The host's own are `reset` (fetch again), `wakehost.reload` (the app was upgraded) and `wakehost.stopped`.
+/// The host's own are `reset` (fetch again), `wakehost.reload` (the app was upgraded), `wakehost.stopped`,
+/// and around a change of mode `wakehost.save` and `wakehost.mode`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Event {
     /// Where to resume from, after this one.
@@ -82,6 +83,8 @@ struct Reader {
     /// None once it has fallen too far behind.
     unread: Mutex<Option<Queue>>,
     bell: Notify,
+    /// Its tab's. What is sent after that is not for it, however late it reads.
+    ended: CancellationToken,
 }
 
 impl Hub {
@@ -103,7 +106,12 @@ impl Hub {
 
     /// Sends one of the host's own events to every page.
     pub(super) fn signal(&self, name: &str) {
-        self.stage(None, vec![Published { to: Audience::Everyone, name: name.into(), data: "{}".into() }]);
+        self.send_now(Audience::Everyone, name, "{}".into());
+    }
+
+    /// Sends an event that rests on no commit, though behind those that wait for one.
+    pub fn send_now(&self, to: Audience, name: &str, data: String) {
+        self.stage(None, vec![Published { to, name: name.into(), data }]);
         self.release();
     }
 
@@ -125,7 +133,8 @@ impl Hub {
     fn send(&self, inner: &mut Inner, published: Published) {
         inner.sent += 1;
         let event = self.event(inner.sent, published);
-        for reader in inner.readers.get(&event.to).into_iter().flat_map(HashMap::values) {
+        let readers = inner.readers.get(&event.to).into_iter().flat_map(HashMap::values);
+        for reader in readers.filter(|reader| !reader.ended.is_cancelled()) {
             let mut unread = reader.unread.lock();
             unread.take_if(|queue| queue.bytes > self.reader_limit);
             if let Some(queue) = &mut *unread {
@@ -155,7 +164,8 @@ impl Hub {
         after: Option<&str>,
         closing: CancellationToken,
     ) -> Events {
-        let mut audiences = vec![Audience::Everyone, Audience::User(tab.user.clone())];
+        let mut audiences =
+            vec![Audience::Everyone, Audience::User(tab.user.clone()), Audience::Tab(tab.token.clone())];
         audiences.extend(tab.session.clone().map(Audience::Session));
         let (mut inner, mut unread) = (self.inner.lock(), Queue::default());
         let position = after.map_or_else(|| self.id(inner.sent), str::to_owned);
@@ -173,7 +183,8 @@ impl Hub {
         }
         // An id that is not ours is not repeated: it is the page's own text.
         let position = seen.map_or_else(|| "0".to_owned(), |seen| self.id(seen));
-        let reader = Arc::new(Reader { unread: Mutex::new(Some(unread)), bell: Notify::new() });
+        let (unread, ended) = (Mutex::new(Some(unread)), tab.ended.clone());
+        let reader = Arc::new(Reader { unread, bell: Notify::new(), ended });
         inner.readers_ever += 1;
         let number = inner.readers_ever;
         for audience in &audiences {

@@ -153,19 +153,28 @@ impl Installed {
             let known = previous.map_or_else(Arc::<Toolset>::default, |previous| previous.tools());
             let rights = Rights::new(edition.manifest.clone(), &install, known);
             let service = Service::new(self, slot, program, rights.clone());
-            let also = |tx: &mut Tx, tools: &Toolset| {
+            let also = |tx: &mut Tx, tools: &Arc<Toolset>| {
                 tx.run_service(app, tools.scopes());
-                admitted.insert(admit(tx)).as_ref().map(drop).map_err(Error::clone)
+                admitted.insert(admit(tx)).as_ref().map_err(Error::clone)?;
+                // Whoever finds the new tab in the ledger must find its service. Their calls wait for the lane.
+                service.set_tools(tools.clone());
+                *self.service.write() = Some(service.clone());
+                Ok(())
             };
-            service.adopt(&mut *service.main.lock().await, program, rights, scopes, also).await?;
-            Ok::<_, Error>(service)
+            let mut main = service.main.lock().await;
+            if let Err(error) = service.adopt(&mut main, program, rights, scopes, also).await {
+                service.end(None);
+                return Err(error);
+            }
+            drop(main);
+            Ok(service)
         }
         .await;
         // Where the app has loaded, and the caller's session or the disk has failed, the app is not at fault.
         *self.failure.lock() = started.as_ref().err().filter(|_| admitted.is_none()).map(Error::to_string);
         if let Ok(service) = &started {
-            *self.service.write() = Some(service.clone());
-            tokio::spawn(service.clone().attend());
+            let bell = self.home.ledger.state().notice_bell(app);
+            tokio::spawn(service.clone().attend(bell));
             self.start_timers(service);
             self.hub.signal(hub::RESET);
         }
@@ -218,7 +227,7 @@ impl Installed {
             }
         }
         if !upgraded {
-            self.put(install).await?;
+            self.home.ledger.apply(|tx| tx.put_install(install, &edition.manifest.asks)).await?;
         }
         *self.edition.write() = edition;
         self.failure.lock().take();
@@ -233,10 +242,10 @@ impl Installed {
         change: impl FnOnce(&Install, &Edition) -> Result<Install>,
     ) -> Result<()> {
         let _lifecycle = self.lifecycle.lock().await;
-        let known = self.install()?;
-        let install = change(&known, &self.edition())?;
+        let (known, edition) = (self.install()?, self.edition());
+        let install = change(&known, &edition)?;
         if install != *known {
-            self.put(install.clone()).await?;
+            self.home.ledger.apply(|tx| tx.put_install(install.clone(), &edition.manifest.asks)).await?;
             if let Ok(service) = self.running() {
                 service.reauthorize(&install);
             }
@@ -259,14 +268,6 @@ impl Installed {
             self.with_data_dir(DataDir::purge).await?;
         }
         Ok(())
-    }
-
-    async fn put(&self, install: Install) -> Result<()> {
-        let put = |tx: &mut Tx| {
-            tx.put_install(install);
-            Ok(())
-        };
-        self.home.ledger.change(put).await
     }
 
     async fn with_data_dir(&self, work: fn(&DataDir) -> Result<()>) -> Result<()> {

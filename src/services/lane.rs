@@ -171,7 +171,7 @@ impl Service {
         Ok(registered.inspect_err(|error| self.home.log.write(Level::Error, &error.detail)))
     }
 
-    fn set_tools(&self, tools: Arc<Toolset>) {
+    pub(super) fn set_tools(&self, tools: Arc<Toolset>) {
         Arc::make_mut(&mut self.rights.write()).tools = tools;
         self.home.ledger.announce(|| crate::Change::AppChanged { app: self.home.app.clone() });
     }
@@ -179,6 +179,8 @@ impl Service {
     /// Handles at most `count` notices, so that an app which keeps getting more still serves its pages.
     async fn handle_notices(self: &Arc<Self>, main: &mut Main, count: usize) -> Result<()> {
         for _ in 0..count {
+            // A stop makes notices before it is durable, and so before it ends the instance. They are for the next.
+            self.home.ledger.state().check_running(&self.home.app)?;
             let Some(notice) = self.home.ledger.state().first_notice(&self.home.app).cloned() else { break };
             self.handle_notice(main, &notice).await?;
         }

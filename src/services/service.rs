@@ -1,10 +1,9 @@
 //! An app's running backend: its start, its upgrade and its end.
 
+use parking_lot::{Mutex, RwLock};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
-
-use parking_lot::{Mutex, RwLock};
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use super::backlog::Backlog;
@@ -18,10 +17,7 @@ use crate::contract::error::{Error, Result};
 use crate::contract::ids::Id;
 use crate::contract::tools::Toolset;
 use crate::sandbox::{DataDir, Instance, Program};
-use crate::sessions::{Change, Install, Tx};
-
-/// How long the handling of notices rests after a commit has failed.
-const RETRY: Duration = Duration::from_secs(1);
+use crate::sessions::{Change, Install, RETRY, Tx};
 
 pub(crate) struct Service {
     pub(super) home: Arc<Home>,
@@ -73,6 +69,10 @@ impl Service {
         self.failure.lock().clone()
     }
 
+    pub fn rights(&self) -> Arc<Rights> {
+        self.rights.read().clone()
+    }
+
     /// Its tools; once it has stopped, those that it had last.
     pub fn tools(&self) -> Arc<Toolset> {
         self.rights.read().tools.clone()
@@ -93,7 +93,7 @@ impl Service {
         program: &Program,
         rights: Arc<Rights>,
         scopes: Vec<Id>,
-        also: impl FnOnce(&mut Tx, &Toolset) -> Result<()>,
+        also: impl FnOnce(&mut Tx, &Arc<Toolset>) -> Result<()>,
     ) -> Result<()> {
         self.home.log.hide(rights.secrets());
         let (mut instance, tools) = self.loaded_instance(program, rights.clone(), &scopes).await?;
@@ -112,8 +112,8 @@ impl Service {
         let (app, mut main) = (&self.home.app, self.main.lock().await);
         let (scopes, manifest) = (self.tools().scopes(), &edition.manifest);
         let rights = Rights::new(manifest.clone(), &install, self.tools());
-        let also = |tx: &mut Tx, tools: &Toolset| {
-            tx.put_install(install);
+        let also = |tx: &mut Tx, tools: &Arc<Toolset>| {
+            tx.put_install(install, &manifest.asks);
             tx.withdraw_wakes_of(app, |wake| {
                 !wake.tools.is_empty() && wake.tools.iter().all(|tool| tools.get(tool).is_none())
             });
@@ -124,8 +124,7 @@ impl Service {
     }
 
     /// Handles notices as they come, until the service ends.
-    pub(super) async fn attend(self: Arc<Self>) {
-        let bell = self.home.ledger.state().notice_bell(&self.home.app);
+    pub(super) async fn attend(self: Arc<Self>, bell: Arc<Notify>) {
         let notices = async {
             loop {
                 if self.settle().await.is_err() {
@@ -152,12 +151,8 @@ impl Service {
     /// Gives up on a service that cannot load (S6).
     pub(super) async fn fail(&self, cause: &Error) {
         self.home.log.write(Level::Error, &format!("the service has failed: {cause}"));
-        let stop = |tx: &mut Tx| {
-            tx.stop_service(&self.home.app);
-            Ok(())
-        };
         // If the disk fails too, the host's next start tries the service again.
-        self.home.ledger.change(stop).await.ok();
+        self.home.ledger.apply(|tx| tx.stop_service(&self.home.app)).await.ok();
         self.end(Some(cause));
     }
 

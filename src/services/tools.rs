@@ -17,7 +17,7 @@ use crate::contract::schema::Schema;
 use crate::contract::tools::Tool;
 use crate::contract::wake::Ending;
 use crate::sandbox::{Caller, ToolResult};
-use crate::sessions::{ActiveTurn, Chat};
+use crate::sessions::{ActiveTurn, Chat, infallible};
 
 /// What a tool call gives the model.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -106,7 +106,10 @@ impl Service {
         let (turn, readmits, notices) = {
             let state = self.home.ledger.state();
             state.check_running(app)?;
-            state.check_may_call(app, state.chat(&chat.id)?)?;
+            // A private session has no chat: the one given stands in for it.
+            let current =
+                state.chat(&chat.id).or_else(|gone| state.private(&chat.id).and(Ok(&chat)).or(Err(gone)))?;
+            state.check_may_call(app, current)?;
             let turn = turn.filter(|turn| state.turn(&turn.id).is_ok());
             (turn, !state.is_user(app, &chat.user), state.notices_waiting(app))
         };
@@ -133,10 +136,7 @@ impl Service {
             let Some(wake) = wake.filter(|wake| !output.is_error && wake.is_answered_by(tool.name())) else {
                 return call.commit();
             };
-            call.commit_with(|tx| {
-                tx.end_wake(&wake.id, Ending::Answered);
-                Ok(())
-            })
+            call.commit_with(infallible(|tx| tx.end_wake(&wake.id, Ending::Answered)))
         };
         let (output, gated) = self.conclude(&mut main.instance, ran, commit);
         drop((main, waiting));

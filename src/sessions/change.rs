@@ -1,10 +1,14 @@
 //! What the host application is told.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use serde_json::Value;
 
+use super::RunEvent;
 use crate::contract::ids::Id;
 use crate::contract::wake::Ending;
+use crate::duties::Mode;
 
 /// Something that changed in the host. It is sent once it is durable.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -44,6 +48,21 @@ pub enum Change {
     /// A tool was called. Its result is left out, as it may reveal a sealed argument.
     #[serde(rename = "tool.called")]
     ToolCalled { session_id: Id, turn: Option<Id>, name: String, shown_arguments: Value, is_error: bool },
+    /// A page is to move to a window of its own, or back inline, which is also how its window closes.
+    #[serde(rename = "window.changed")]
+    WindowChanged { session_id: Id, app: Id, window_id: Id, mode: Mode },
+    /// Something happened in a run of a private session.
+    #[serde(rename = "agent.event")]
+    Agent { agent_session_id: Id, app: Id, event: Arc<RunEvent> },
+    /// A private session was created, or its model, its runs or what it waits for changed.
+    #[serde(rename = "agent.changed")]
+    AgentSessionChanged { agent_session_id: Id, app: Id },
+    /// A private session was removed: its history can go.
+    #[serde(rename = "agent.removed")]
+    AgentSessionRemoved { agent_session_id: Id, app: Id },
+    /// A user signed in or out.
+    #[serde(rename = "account.changed")]
+    SignInChanged { user_id: Id },
 }
 
 impl Change {
@@ -60,6 +79,11 @@ impl Change {
             Self::TurnStarted { .. } => "turn.started",
             Self::TurnEnded { .. } => "turn.ended",
             Self::ToolCalled { .. } => "tool.called",
+            Self::WindowChanged { .. } => "window.changed",
+            Self::Agent { .. } => "agent.event",
+            Self::AgentSessionChanged { .. } => "agent.changed",
+            Self::AgentSessionRemoved { .. } => "agent.removed",
+            Self::SignInChanged { .. } => "account.changed",
         }
     }
 }

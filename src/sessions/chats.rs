@@ -11,7 +11,7 @@ use crate::contract::error::{Code, Error, Result, quoted};
 use crate::contract::ids::{self, Id};
 use crate::contract::wake::Ending;
 
-/// The bytes that a session's title, or its scope, may hold.
+/// The bytes that a session's title, scope or model may hold.
 const LABEL_LENGTH: usize = 4096;
 
 /// What the host application says of a session. What it leaves out stays as it is.
@@ -29,6 +29,8 @@ pub struct SessionOptions {
     pub writable: Option<bool>,
     /// Whether its draft is on this machine. True at first.
     pub local: Option<bool>,
+    /// The chat's model, which a private session that its page creates takes.
+    pub model: Option<String>,
 }
 
 /// A session as it is now.
@@ -68,6 +70,7 @@ pub(crate) struct Chat {
     pub scope: Id,
     pub writable: bool,
     pub local: bool,
+    pub model: Option<String>,
     /// The tabs that the person's latest message brought (T5).
     pub chips: Vec<Id>,
     pub activated: Vec<String>,
@@ -129,8 +132,14 @@ impl Tx<'_> {
     /// Registers a session, or updates it.
     pub fn register_session(&mut self, id: &str, options: SessionOptions) -> Result<Id> {
         let (id, user) = (ids::chosen("session id", id)?, ids::chosen("user id", &options.user_id)?);
-        if options.title.iter().chain(&options.scope).any(|label| label.len() > LABEL_LENGTH) {
-            let detail = format!("a session's title and scope hold at most {LABEL_LENGTH} bytes each");
+        if options
+            .title
+            .iter()
+            .chain(&options.scope)
+            .chain(&options.model)
+            .any(|label| label.len() > LABEL_LENGTH)
+        {
+            let detail = format!("a session's title, scope and model hold at most {LABEL_LENGTH} bytes each");
             return Err(Error::new(Code::BadRequest, detail));
         }
         let conflict =
@@ -148,6 +157,7 @@ impl Tx<'_> {
             scope: options.scope.map_or(known.scope, Id::from),
             writable: options.writable.unwrap_or(known.writable),
             local: options.local.unwrap_or(known.local),
+            model: options.model.or(known.model),
             ..known
         };
         if !chat.writable {
@@ -172,6 +182,7 @@ impl Tx<'_> {
         }
         self.withdraw_wakes_in(id);
         self.disarm_session(id);
+        self.end_observers_in(id);
         self.forget_rates_in(id);
         self.orphan_tabs_in(id);
         for app in self.apps_of(&chat.user) {

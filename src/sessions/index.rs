@@ -49,6 +49,10 @@ impl<K: Ord, V> Index<K, V> {
         self.group(group).cloned().collect()
     }
 
+    pub fn groups(&self) -> impl Iterator<Item = &Id> {
+        self.0.keys()
+    }
+
     pub fn count(&self, group: &str) -> usize {
         self.0.get(group).map_or(0, BTreeMap::len)
     }

@@ -57,8 +57,15 @@ impl State {
 }
 
 impl Tx<'_> {
-    /// Records an install or an upgrade, or new grants or settings.
-    pub fn put_install(&mut self, install: Install) {
+    /// Records an install or an upgrade, or new grants or settings. What rests on a lost grant ends at once.
+    pub fn put_install(&mut self, install: Install, asks: &Grants) {
+        let grants = asks.intersection(&install.grants);
+        if !grants.transcripts {
+            self.end_observers_of(&install.app, None);
+        }
+        if grants.agents.is_none() {
+            self.cancel_runs_of(&install.app, "its app has lost the grant `agents`", |_| true);
+        }
         self.announce(Change::AppChanged { app: install.app.clone() });
         self.put(install);
     }
@@ -68,14 +75,14 @@ impl Tx<'_> {
         let install = self.install(app).cloned().ok_or_else(|| Error::no_such_app(app))?;
         self.stop_service(app);
         self.close_tabs_of(app, None);
-        self.put_install(Install {
-            app: app.clone(),
-            publisher: install.publisher.clone(),
-            ..Install::default()
-        });
+        self.put_install(
+            Install { app: app.clone(), publisher: install.publisher.clone(), ..Install::default() },
+            &Grants::default(),
+        );
         if !purge {
             return Ok(());
         }
+        self.remove_privates_of(app);
         self.forget_wakes_of(app);
         self.forget_notices_of(app);
         self.forget_members_of(app);

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::sync::broadcast;
@@ -11,14 +12,19 @@ use super::tx::{Sequel, Tx};
 use super::{Change, State};
 use crate::contract::error::Result;
 use crate::contract::limits::Limits;
+use crate::duties::Desk;
 use crate::store::{Commit, Store};
 
 /// The changes that a reader may fall behind by before it is told to fetch again.
 const CHANGES_KEPT: usize = 4096;
 
+/// How long background work rests after a commit has failed, before it tries again.
+pub(crate) const RETRY: Duration = Duration::from_secs(1);
+
 pub(crate) struct Ledger {
     pub limits: Limits,
     pub store: Store,
+    pub duties: Arc<Desk>,
     books: Mutex<Books>,
     changes: broadcast::Sender<Change>,
 }
@@ -52,7 +58,13 @@ impl Ledger {
         let mut state = State::default();
         let store = Store::open(database, |kind, body| state.load(kind, body))?;
         let books = Mutex::new(Books { state, journal: VecDeque::new() });
-        Ok(Arc::new(Self { limits, store, books, changes: broadcast::Sender::new(CHANGES_KEPT) }))
+        Ok(Arc::new(Self {
+            duties: Desk::new(&limits),
+            limits,
+            store,
+            books,
+            changes: broadcast::Sender::new(CHANGES_KEPT),
+        }))
     }
 
     /// The state, with the changes that are not yet durable. Hold it briefly: every call needs it.
@@ -89,6 +101,11 @@ impl Ledger {
         Ok(value)
     }
 
+    /// The same, for one that only the disk can fail.
+    pub async fn apply(self: &Arc<Self>, change: impl FnOnce(&mut Tx)) -> Result<()> {
+        self.change(infallible(change)).await
+    }
+
     /// Tells the host application of something that needs no commit.
     pub fn announce(&self, change: impl FnOnce() -> Change) {
         if self.changes.receiver_count() > 0 {
@@ -123,8 +140,16 @@ impl Ledger {
         while let Some((_, sequel)) =
             books.journal.pop_front_if(|(commit, _)| commit.succeeded() == Some(true))
         {
-            sequel.ended.iter().for_each(|ended| ended.cancel());
+            sequel.actions.into_iter().for_each(|action| action());
             sequel.changes.into_iter().for_each(|change| self.announce(|| change));
         }
+    }
+}
+
+/// A change that cannot fail, as a transaction.
+pub(crate) fn infallible(change: impl FnOnce(&mut Tx)) -> impl FnOnce(&mut Tx) -> Result<()> {
+    |tx| {
+        change(tx);
+        Ok(())
     }
 }

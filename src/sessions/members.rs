@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::index::Index;
 use super::state::{Record, State, Stored};
 use super::{Change, Chat, Tx};
-use crate::contract::error::{Code, Error, Result};
+use crate::contract::error::{Code, Error, Result, quoted};
 use crate::contract::ids::Id;
 
 /// A service that runs, and that a restart of the host brings back.
@@ -74,6 +74,18 @@ impl State {
         self.chat(session).ok().filter(|chat| *chat.user == *user && self.is_user(app, user))
     }
 
+    pub fn checked_target(&self, app: &str, user: &str, session: &str) -> Result<&Arc<Chat>> {
+        let missing =
+            || format!("{} is no chat of this user, or they are not one of the app's users", quoted(session));
+        self.target(app, user, session).ok_or_else(|| Error::new(Code::NoSuchSession, missing()))
+    }
+
+    pub fn check_user(&self, app: &str, user: &str) -> Result<()> {
+        let stranger =
+            || Error::new(Code::NoSuchUser, format!("{} is not one of the users of {app}", quoted(user)));
+        self.is_user(app, user).then_some(()).ok_or_else(stranger)
+    }
+
     /// The apps that a user has ever used.
     pub fn apps_of(&self, user: &str) -> Vec<Id> {
         self.members.by_user.group(user).map(|member| member.app.clone()).collect()
@@ -126,6 +138,8 @@ impl Tx<'_> {
         self.close_tabs_of(app, Some(&user));
         self.withdraw_wakes_of(app, |wake| wake.user == user);
         self.disarm_all(app, |arm| arm.user == user);
+        self.cancel_runs_of(app, "its user has closed the app", |run| run.user == user);
+        self.end_observers_of(app, Some(&user));
         self.put(Member { app: app.clone(), user, current: false });
         self.announce(Change::AppChanged { app: app.clone() });
         if self.members.current_by_app.count(app) == 0 {
@@ -140,6 +154,10 @@ impl Tx<'_> {
         self.remove(&running);
         self.withdraw_wakes_of(app, |_| true);
         self.disarm_all(app, |_| true);
+        self.cancel_runs_of(app, "its app has stopped", |_| true);
+        self.end_observers_of(app, None);
+        self.forget_cut_offs_of(app);
+        self.close_windows_of(app);
         self.close_views_of(app);
         for member in self.members.by_app.list(app).iter().filter(|member| member.current) {
             self.put(Member { app: app.clone(), user: member.user.clone(), current: false });

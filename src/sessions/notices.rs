@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tokio::sync::Notify;
 
 use super::Tx;
 use super::index::Index;
 use super::state::{Record, State, Stored};
 use crate::contract::ids::Id;
+
+/// A text delta takes in no further one past this many bytes.
+const MERGED_LENGTH: usize = 16 * 1024;
 
 /// A notice that its app has yet to handle.
 #[derive(Serialize, Deserialize)]
@@ -21,12 +25,17 @@ pub(crate) struct Notice {
     pub session: Option<Id>,
     /// A JSON object.
     pub data: String,
+    /// A streamed notice is in memory alone, and may be merged or dropped.
+    #[serde(skip)]
+    streamed: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Notices {
     /// By app, then place.
     queues: Index<u64, Arc<Notice>>,
+    /// The streamed ones among them.
+    streamed: Index<u64, Arc<Notice>>,
     bells: HashMap<Id, Arc<Notify>>,
 }
 
@@ -50,18 +59,58 @@ impl State {
 impl Tx<'_> {
     pub(super) fn send_notice(&mut self, app: &Id, kind: &str, user: &Id, session: &Id, data: String) {
         let (place, user, session) = (self.next_place(), Some(user.clone()), Some(session.clone()));
-        self.put(Notice { place, app: app.clone(), kind: kind.into(), user, session, data });
+        self.put(Notice { place, app: app.clone(), kind: kind.into(), user, session, data, streamed: false });
     }
 
-    /// Takes a notice out of its queue, unless a failed commit has already.
+    /// Sends a notice of a run or of an observed chat. A text delta joins one that waits just before it.
+    pub(super) fn stream_notice(&mut self, app: &Id, kind: String, user: &Id, session: &Id, mut data: Value) {
+        let (user, session, mut place) = (Some(user.clone()), Some(session.clone()), self.next_place());
+        // The first in the queue may be with its handler already.
+        let last = self.notices.queues.group(app).next_back().filter(|_| self.notices_waiting(app) > 1);
+        if let Some(last) =
+            last.filter(|last| kind.ends_with(".text.delta") && last.kind == kind && last.session == session)
+            && last.data.len() < MERGED_LENGTH
+        {
+            let earlier: Value = serde_json::from_str(&last.data).expect("it was made here");
+            data["text"] =
+                [&earlier, &data].map(|data| data["text"].as_str().unwrap_or_default()).concat().into();
+            place = last.place;
+        }
+        self.link(Notice {
+            place,
+            app: app.clone(),
+            kind,
+            user,
+            session,
+            data: data.to_string(),
+            streamed: true,
+        });
+        if self.notices.streamed.count(app) > self.limits.streamed_notices {
+            let oldest = self.notices.streamed.group(app).next().cloned();
+            oldest.inspect(|oldest| self.unlink(oldest));
+        }
+    }
+
+    pub(super) fn drop_streamed_notices(&mut self, app: &str, chosen: impl Fn(&Notice) -> bool) {
+        self.notices
+            .streamed
+            .list(app)
+            .iter()
+            .filter(|notice| chosen(notice))
+            .for_each(|notice| self.unlink(notice));
+    }
+
+    /// Takes a notice out of its queue, unless it has gone already.
     pub fn consume_notice(&mut self, notice: &Arc<Notice>) {
-        if self.notices.queues.get(&notice.app, &notice.place).is_some() {
-            self.remove(notice);
+        match self.notices.queues.get(&notice.app, &notice.place) {
+            Some(_) if notice.streamed => self.unlink(notice),
+            Some(_) => self.remove(notice),
+            None => {}
         }
     }
 
     pub(super) fn forget_notices_of(&mut self, app: &str) {
-        self.notices.queues.list(app).iter().for_each(|notice| self.remove(notice));
+        self.notices.queues.list(app).iter().for_each(|notice| self.consume_notice(notice));
     }
 }
 
@@ -71,10 +120,14 @@ impl Record for Notice {
         if let Some(bell) = state.notices.bells.get(&self.app) {
             bell.notify_one();
         }
+        if self.streamed {
+            state.notices.streamed.insert(&self.app, self.place, self.clone());
+        }
         state.notices.queues.insert(&self.app, self.place, self.clone())
     }
 
     fn unlink(&self, state: &mut State) {
+        state.notices.streamed.remove(&self.app, &self.place);
         state.notices.queues.remove(&self.app, &self.place);
     }
 }

@@ -75,7 +75,30 @@ impl State {
     }
 }
 
+/// Private runs have the rates of wakes, by user. No session's id holds a line break.
+fn runs_of(user: &str) -> Id {
+    format!("\n{user}").into()
+}
+
+impl State {
+    pub(super) fn check_run_rate(&self, app: &str, user: &str, staged: u32, limits: &Limits) -> Result<()> {
+        self.check_rates(app, &runs_of(user), Demand { wakes: staged, ..Demand::default() }, limits).map_err(
+            |_| {
+                let (burst, interval) = (limits.wake_burst, humantime::format_duration(limits.wake_interval));
+                let limit = format!(
+                    "`wake-burst` and `wake-interval` allow {burst} runs at once, then one per {interval}"
+                );
+                Error::new(Code::RateLimited, format!("for one user, {limit}"))
+            },
+        )
+    }
+}
+
 impl Tx<'_> {
+    pub(super) fn spend_run_rate(&mut self, app: &Id, user: &str) {
+        self.spend_rates(app, &runs_of(user), false);
+    }
+
     pub(super) fn spend_rates(&mut self, app: &Id, session: &Id, from_poll: bool) {
         let (spent, now) = (self.rates.0.get(session, app), Instant::now());
         let debt =

@@ -5,15 +5,23 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::de::DeserializeOwned;
 
+use super::Profile;
+use super::agent_events::Audiences;
+use super::agents::{Private, Privates};
 use super::arms::{Arm, Arms};
 use super::chats::{Chat, Chats, Deleted};
 use super::installs::{Install, Usage};
 use super::members::{Member, Members, Running};
 use super::notices::{Notice, Notices};
+use super::observers::{Observer, Observers};
+use super::questions::Questions;
 use super::rates::Rates;
+use super::runs::{Run, Runs};
+use super::sign_in::{CutOff, SignIn, SignIns};
 use super::tabs::{OpenTab, Tabs};
 use super::turns::Turns;
 use super::wakes::{Wake, Wakes};
+use super::windows::Windows;
 use crate::contract::error::{Error, Result};
 use crate::contract::ids::Id;
 
@@ -30,7 +38,15 @@ pub(crate) struct State {
     pub(super) rates: Rates,
     pub(super) arms: Arms,
     pub(super) notices: Notices,
-    /// The highest place that a wake or a notice has had in its queue.
+    pub(super) privates: Privates,
+    pub(super) runs: Runs,
+    pub(super) questions: Questions,
+    pub(super) audiences: Audiences,
+    pub(super) observers: Observers,
+    pub(super) sign_ins: SignIns,
+    pub(super) windows: Windows,
+    pub profile: Profile,
+    /// The highest place that any record has had in its queue.
     pub(super) last_place: u64,
 }
 
@@ -57,12 +73,17 @@ impl State {
         match kind {
             Arm::KIND => self.load_as::<Arm>(body),
             Chat::KIND => self.load_as::<Chat>(body),
+            CutOff::KIND => self.load_as::<CutOff>(body),
             Deleted::KIND => self.load_as::<Deleted>(body),
             Install::KIND => self.load_as::<Install>(body),
             Member::KIND => self.load_as::<Member>(body),
             Notice::KIND => self.load_as::<Notice>(body),
+            Observer::KIND => self.load_as::<Observer>(body),
             OpenTab::KIND => self.load_as::<OpenTab>(body),
+            Private::KIND => self.load_as::<Private>(body),
+            Run::KIND => self.load_as::<Run>(body),
             Running::KIND => self.load_as::<Running>(body),
+            SignIn::KIND => self.load_as::<SignIn>(body),
             Usage::KIND => self.load_as::<Usage>(body),
             Wake::KIND => self.load_as::<Wake>(body),
             _ => Err(serde::de::Error::custom("this kind is unknown")),

@@ -88,8 +88,9 @@ impl Tx<'_> {
     }
 
     pub(super) fn close_tab(&mut self, tab: &Arc<OpenTab>) {
+        self.close_window(tab);
         self.remove(tab);
-        self.sequel.ended.push(tab.ended.clone());
+        self.end_afterwards(&tab.ended);
         if let Some(session) = &tab.session {
             self.announce(Change::SessionChanged { session_id: session.clone() });
         }
@@ -111,8 +112,9 @@ impl Tx<'_> {
     /// A deleted session's tabs belong to no session, and last until their service stops.
     pub(super) fn orphan_tabs_in(&mut self, session: &str) {
         for tab in self.tabs.by_session.list(session) {
+            self.close_window(&tab);
             self.remove(&tab);
-            self.sequel.ended.push(tab.ended.clone());
+            self.end_afterwards(&tab.ended);
             if self.running_scopes(&tab.app).is_some() {
                 self.put(OpenTab { session: None, ended: CancellationToken::new(), ..OpenTab::clone(&tab) });
             }

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use serde::Serialize;
+use serde_json::json;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -171,6 +172,8 @@ impl Tx<'_> {
     fn start_turn(&mut self, chat: Arc<Chat>, wake: Option<Arc<Wake>>) -> Arc<ActiveTurn> {
         let id = ids::random();
         self.announce(Change::TurnStarted { session_id: chat.id.clone(), turn: id.clone() });
+        let source = if wake.is_some() { Source::Plugin } else { Source::Person };
+        self.tell_observers(&chat, "turn.started", || json!({ "turnId": id, "source": source }));
         let (info, ended) = (OnceLock::new(), CancellationToken::new());
         self.link(ActiveTurn { id, chat, wake, began: Instant::now(), info, ended })
     }
@@ -185,7 +188,8 @@ impl Tx<'_> {
 
     fn close_turn(&mut self, turn: &Arc<ActiveTurn>) {
         self.unlink(turn);
-        self.sequel.ended.push(turn.ended.clone());
+        self.end_afterwards(&turn.ended);
+        self.tell_observers(&turn.chat, "turn.finished", || json!({ "turnId": turn.id }));
         self.announce(Change::TurnEnded { session_id: turn.chat.id.clone(), turn: turn.id.clone() });
     }
 

@@ -35,13 +35,13 @@ type Undo = Box<dyn FnOnce(&mut State) + Send>;
 pub(super) struct Sequel {
     undo: Vec<Undo>,
     pub changes: Vec<Change>,
-    /// The tabs and turns that it ends.
-    pub ended: Vec<CancellationToken>,
+    /// What else must wait until it is durable. These run under the lock of the state.
+    pub actions: Vec<Box<dyn FnOnce() + Send>>,
 }
 
 impl Sequel {
     pub fn is_empty(&self) -> bool {
-        self.undo.is_empty() && self.changes.is_empty()
+        self.undo.is_empty() && self.changes.is_empty() && self.actions.is_empty()
     }
 
     pub fn undo(self, state: &mut State) {
@@ -91,6 +91,16 @@ impl Tx<'_> {
         self.sequel.changes.push(change);
     }
 
+    pub(super) fn afterwards(&mut self, action: impl FnOnce() + Send + 'static) {
+        self.sequel.actions.push(Box::new(action));
+    }
+
+    /// Tells whoever waits for the end of a tab, a turn or a run, once this is durable.
+    pub(super) fn end_afterwards(&mut self, ended: &CancellationToken) {
+        let ended = ended.clone();
+        self.afterwards(move || ended.cancel());
+    }
+
     /// Adds or replaces a record, in memory alone.
     pub(super) fn link<R: Record>(&mut self, record: R) -> Arc<R> {
         let record = Arc::new(record);
@@ -109,7 +119,7 @@ impl Tx<'_> {
         self.sequel.undo.push(Box::new(move |state| drop(record.link(state))));
     }
 
-    /// The place behind every wake and notice so far.
+    /// The place behind every record so far.
     pub(super) fn next_place(&mut self) -> u64 {
         self.state.last_place += 1;
         self.state.last_place

@@ -1,19 +1,19 @@
-//! `wakehost:host/connectors`. The host does not serve it yet, so each function says why not.
+//! `wakehost:host/connectors`.
 
 use super::Answer;
 use super::wit::connectors::{ConnectorTool, Host};
 use crate::call::Call;
-
-fn refuse<T>(call: &Call) -> Answer<T> {
-    Err(call.ungranted("connectors", call.rights.grants.connectors).into())
-}
+use crate::duties;
 
 impl Host for Call {
-    fn tools(&mut self, _: String) -> Answer<Vec<ConnectorTool>> {
-        refuse(self)
+    async fn tools(&mut self, user: String) -> Answer<Vec<ConnectorTool>> {
+        let tool = |(reference, duties::ConnectorTool { connector, name, description, input_schema })| {
+            ConnectorTool { reference, connector, name, description, input_schema: input_schema.to_string() }
+        };
+        Ok(self.connector_tools(&user).await?.into_iter().map(tool).collect())
     }
 
-    fn call(&mut self, _: String, _: String) -> Answer<String> {
-        refuse(self)
+    async fn call(&mut self, reference: String, input: String) -> Answer<String> {
+        Ok(self.call_connector(&reference, &input).await?)
     }
 }

@@ -1,25 +1,33 @@
-//! `wakehost:host/transcripts`. The host does not serve it yet, so each function says why not.
+//! `wakehost:host/transcripts`.
 
 use super::Answer;
 use super::wit::transcripts::{Chat, Host, Message};
 use crate::call::Call;
-
-fn refuse<T>(call: &Call) -> Answer<T> {
-    Err(call.ungranted("transcripts", call.rights.grants.transcripts).into())
-}
+use crate::duties::{ChatMessage, ChatSummary};
 
 impl Host for Call {
-    fn chats(&mut self, _: String) -> Answer<Vec<Chat>> {
-        refuse(self)
+    async fn chats(&mut self, user: String) -> Answer<Vec<Chat>> {
+        let chat = |ChatSummary { session_id, title, updated_at }| Chat { session_id, title, updated_at };
+        Ok(Call::chats(self, &user).await?.into_iter().map(chat).collect())
     }
 
-    fn read(&mut self, _: String, _: String, _: Option<String>, _: u32) -> Answer<Vec<Message>> {
-        refuse(self)
+    async fn read(
+        &mut self,
+        user: String,
+        session: String,
+        before: Option<String>,
+        limit: u32,
+    ) -> Answer<Vec<Message>> {
+        let message =
+            |ChatMessage { id, role, text, source, sent_at }| Message { id, role, text, source, sent_at };
+        Ok(self.read_chat(&user, &session, before, limit).await?.into_iter().map(message).collect())
     }
 
-    fn observe(&mut self, _: String, _: String) -> Answer<()> {
-        refuse(self)
+    fn observe(&mut self, user: String, session: String) -> Answer<()> {
+        Ok(Call::observe(self, &user, &session)?)
     }
 
-    fn unobserve(&mut self, _: String) {}
+    fn unobserve(&mut self, session: String) {
+        Call::unobserve(self, &session);
+    }
 }
