@@ -2,11 +2,12 @@
 
 use wakehost_guest::prelude::*;
 
-app!(App::new().get("/count", |ctx, _| Ok(json!({ "count": count(ctx)? }))).post("/count", raise).tool(
-    "add",
-    "Adds to the count.",
-    answer
-));
+app!(
+    App::new()
+        .get("/count", |ctx, _| Ok(json!({ "count": count(ctx)? })))
+        .post("/count", raise)
+        .tool("add", "Adds to the count.", answer)
+);
 
 #[derive(Deserialize, JsonSchema)]
 struct Add {
@@ -31,8 +32,12 @@ fn count(ctx: &Ctx) -> Result<i64> {
 }
 
 fn add(ctx: &Ctx, amount: i64) -> Result<i64> {
-    let Some(count) = count(ctx)?.checked_add(amount) else { refuse!("The count cannot go that far.") };
+    let Some(count) = count(ctx)?.checked_add(amount) else {
+        refuse!("The count cannot go that far.")
+    };
     ctx.host.store.set("count", &count)?;
-    ctx.host.events.to_everyone("count", &json!({ "count": count }))?;
+    ctx.host
+        .events
+        .to_everyone("count", &json!({ "count": count }))?;
     Ok(count)
 }
