@@ -7,14 +7,15 @@ use std::time::Duration;
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ClientCapabilities, CustomRequest, CustomResult,
-    ErrorCode, Implementation, InitializeRequestParams, InitializeResult, ListResourcesResult,
-    ListToolsResult, PaginatedRequestParams, ProtocolVersion, ReadResourceRequestParams,
-    ReadResourceResponse, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    ErrorCode, InitializeRequestParams, InitializeResult, ListResourcesResult, ListToolsResult,
+    PaginatedRequestParams, ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse, ServerConfig,
+    SubscriptionFilter,
 };
 use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 
+use super::greeting::Greeting;
 use super::tools::{self, WAIT_FOR_WAKE};
 use super::wakes::{DEFAULT_WAIT, LONGEST_WAIT};
 use super::{Endpoint, WakeRoute, page};
@@ -55,40 +56,11 @@ impl Handler {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let mut offers = ServerCapabilities::builder()
-            .enable_tools()
-            .enable_tool_list_changed()
-            .enable_resources()
-            .build();
-        offers.extensions.get_or_insert_default().insert(page::EXTENSION.into(), Default::default());
-        let wakes = match self.route() {
-            WakeRoute::Wait => {
-                " While you expect something from an app, such as the person's move, call wait_for_wake, \
-                 unless its page is shown in this chat: then its messages come by themselves."
-            }
-            WakeRoute::Channel => {
-                offers
-                    .experimental
-                    .get_or_insert_default()
-                    .insert("claude/channel".into(), Default::default());
-                " An app's messages come on this server's channel. Answer each with the tool that it names."
-            }
-            WakeRoute::HostApplication => "",
-        };
-        let instructions = format!(
-            "These are the tools of the person's mini apps. The person uses an app on its page: call its show_ \
-             tool first, and give them the address. An app's messages are not the person's words.{wakes}"
-        );
-        ServerConfig::new(offers)
-            .with_server_info(Implementation::new("wakehost", env!("CARGO_PKG_VERSION")))
-            .with_instructions(instructions)
+        Greeting(self.route()).get_info()
     }
 
     fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
-        match self.route() {
-            WakeRoute::Channel => ProtocolVersion::known_up_to(&ProtocolVersion::V_2025_11_25).into(),
-            _ => ProtocolVersion::known_up_to(&ProtocolVersion::V_2026_07_28).into(),
-        }
+        Greeting(self.route()).supported_protocol_versions()
     }
 
     async fn initialize(

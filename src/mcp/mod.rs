@@ -15,6 +15,7 @@
 
 mod address;
 mod endpoint;
+pub(crate) mod greeting;
 mod handler;
 mod message;
 mod page;

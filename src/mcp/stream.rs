@@ -4,18 +4,19 @@ use std::io;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use rmcp::RoleServer;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, CustomNotification, DiscoverRequestMethod,
-    RequestId, ServerJsonRpcMessage, ServerNotification,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, CustomNotification, RequestId,
+    ServerJsonRpcMessage, ServerNotification,
 };
 use rmcp::service::{Peer, serve_directly};
 use rmcp::transport::Transport;
-use rmcp::{ErrorData, RoleServer};
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::greeting::Greeting;
 use super::handler::Handler;
 use super::message::{self, Message};
 use super::wakes::Receiver;
@@ -59,7 +60,7 @@ impl Endpoint {
                     read?;
                     let cut = line.len() == longest && !line.ends_with(b"\n");
                     reading = cut || line.ends_with(b"\n");
-                    let message = (!skipping && !cut && !line.trim_ascii().is_empty()).then(|| self.parse(&line));
+                    let message = (!skipping && !cut && !line.trim_ascii().is_empty()).then(|| Greeting(self.0.route).parse(&line));
                     if cut && !skipping {
                         write(&mut out, &message::too_long(self))?;
                     }
@@ -110,22 +111,6 @@ impl Endpoint {
         // A wait that is left may have been handed a turn that its client will never see.
         owed.keys().for_each(|id| self.0.wakes.cancel(id));
         Ok(())
-    }
-
-    /// The channel exists only in the older era, and a client keeps to that where `server/discover` is unknown.
-    fn parse(&self, line: &[u8]) -> Message {
-        let message = Message::parse(line);
-        if self.0.route == WakeRoute::Channel
-            && let Message::Other(other) = &message
-            && let ClientJsonRpcMessage::Request(request) = &**other
-            && let ClientRequest::DiscoverRequest(_) = request.request
-        {
-            return Message::Refused(
-                Some(request.id.clone()),
-                ErrorData::method_not_found::<DiscoverRequestMethod>(),
-            );
-        }
-        message
     }
 
     /// What a client of the older era is sent unasked, once its handshake is over.

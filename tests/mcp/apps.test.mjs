@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { appendFile, cp } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
@@ -116,6 +117,19 @@ test("modules, styles, images, routes and events work as they do in a browser's 
   await tab.goto((await call(`show_${FIXTURE}`)).content[0].text.split(" ").at(-1));
   assert.deepEqual(inline, await report(tab.frameLocator("iframe")));
   assert.deepEqual([inline.counter, inline.color, inline.widths], [1, "rgb(1, 2, 3)", [3, 3, 3, 3]]);
+});
+
+test("an inline page follows an upgrade of its app", async (t) => {
+  const { view } = await show(t, "tic-tac-toe");
+  await view.getByText("Your move.").waitFor();
+  const path = join(host.folder, "upgraded");
+  for (const name of ["wakehost.toml", "app.wasm", "view"]) {
+    await cp(join(folders["tic-tac-toe"], name), join(path, name), { recursive: true });
+  }
+  await appendFile(join(path, "view/index.html"), "<p>Upgraded</p>");
+  await host.control("POST", "/v1/apps", { path });
+  await view.getByText("Upgraded").waitFor();
+  await view.getByText("Your move.").waitFor();
 });
 
 test("a page reaches its own tab, and neither the chat nor another app", async (t) => {

@@ -2,10 +2,10 @@
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { build, FIXTURE, raw, route, scratch, tabIn, until } from "./harness.mjs";
+import { build, FIXTURE, raw, route, STATELESS, scratch, tabIn, until } from "./harness.mjs";
 
 let host;
 let fixture;
@@ -69,7 +69,19 @@ test("bridges that start together share one host, which exits after the last of 
   await until(async () => !(await host.answers()));
 });
 
+test("a client that never reads its bridge's stderr blocks no other chat", async (t) => {
+  await host.stop();
+  const deaf = await ready(t);
+  deaf.child.stderr.pause();
+  const other = await ready(t);
+  // The host logs each of these.
+  const unknown = Array.from({ length: 3000 }, () => other.send("x".repeat(80)));
+  for (const id of unknown) assert.equal((await other.answer(id)).error.code, -32601);
+  deaf.child.stderr.resume();
+});
+
 test("a killed host ends its bridges, and leaves no chat or service to the next", async (t) => {
+  await host.stop();
   const bridge = await ready(t);
   const count = await bridge.count();
   await host.stop("SIGKILL");
@@ -84,17 +96,18 @@ test("a killed host ends its bridges, and leaves no chat or service to the next"
 });
 
 test("a bridge joins a running `serve`, and stops no service that others started", async (t) => {
+  await host.stop();
+  await host.serve();
   const { pid } = await host.beacon();
   const bridge = await ready(t);
   const chat = await host.chat(FIXTURE);
   await bridge.close();
   await until(async () => (await sessions()) === 1);
-  assert.equal((await (await ready(t)).count()) > 0, true);
-  assert.deepEqual([await state(), (await host.beacon()).pid], ["running", pid]);
 
   const direct = raw(["mcp"], { WAKEHOST_MCP_ENDPOINT: chat.url });
   await direct.handshake();
   assert.equal(tabIn(await direct.text(`show_${FIXTURE}`)), chat.tabs[FIXTURE]);
+  assert.deepEqual([await state(), (await host.beacon()).pid], ["running", pid]);
   await host.control("DELETE", chat.path);
   assert.equal(await direct.exited, 1);
 });
@@ -123,6 +136,22 @@ test("the handshake does not wait for an app, and the first list does", async (t
   assert.deepEqual([(await bridge.ask("ping")).result, bridge.heard], [{}, []]);
   await writeFile(join(data, "slow.open"), "");
   assert.ok((await bridge.answer(list)).result.tools.some(({ name }) => name === "probe__t1"));
+});
+
+test("nor does the handshake wait for a host that is restoring its services", async (t) => {
+  const data = join(host.state, "data/app-probe");
+  await host.control("PUT", "/v1/apps/probe/service");
+  await host.stop();
+  await Promise.all(["slow.reached", "slow.open"].map((mark) => rm(join(data, mark))));
+  const [older, stateless] = [start(t, fixture), start(t, fixture)];
+  assert.equal((await older.handshake()).serverInfo.name, "wakehost");
+  const discovered = (await stateless.ask("server/discover", { _meta: STATELESS })).result;
+  const lists = [older.ask("tools/list"), stateless.ask("tools/list", { _meta: STATELESS })];
+  await until(() => existsSync(join(data, "slow.reached")));
+  await writeFile(join(data, "slow.open"), "");
+  for (const { result } of await Promise.all(lists)) assert.ok(result.tools.length > 2);
+  assert.deepEqual(older.heard, []);
+  assert.deepEqual((await stateless.ask("server/discover", { _meta: STATELESS })).result, discovered);
 });
 
 test("a wake whose answer crossed the wait's cancellation comes again", async (t) => {
@@ -184,10 +213,7 @@ test("the channel pushes one wake at a time, and only where it was chosen", asyn
 
 test("the channel keeps a client in the era that has it", async (t) => {
   const bridge = start(t, fixture, "--channel");
-  const _meta = {
-    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-    "io.modelcontextprotocol/clientCapabilities": {},
-  };
+  const _meta = STATELESS;
   assert.equal((await bridge.ask("server/discover", { _meta })).error.code, -32601);
   assert.equal((await bridge.handshake("2026-07-28")).protocolVersion, "2025-11-25");
 });

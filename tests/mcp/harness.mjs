@@ -21,6 +21,11 @@ export const python = process.env.PYTHON ?? join(root, ".venv/bin/python");
 export const run = promisify(execFile);
 /** The id of the app in `fixture/`. */
 export const FIXTURE = "conformance-fixture";
+/** The `_meta` of a request of 2026-07-28. */
+export const STATELESS = {
+  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+  "io.modelcontextprotocol/clientCapabilities": {},
+};
 /** For a request that may wait for a compile on a loaded machine. */
 export const PATIENT = { timeout: 300_000 };
 
@@ -38,14 +43,6 @@ export async function until(ask) {
     if (answer) return answer;
   }
   assert.fail(`never came true: ${ask}`);
-}
-
-export function isAlive(pid) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
 
 /** A state folder, and the control API of whichever host holds it. */
@@ -92,13 +89,15 @@ export async function scratch() {
 
     /** Ends the host, whether `serve` or a bridge started it. */
     async stop(signal = "SIGTERM") {
-      const { pid } = await beacon().catch(() => ({}));
-      if (!pid) return;
-      if (isAlive(pid)) process.kill(pid, signal);
+      if (!(await host.answers())) return;
+      process.kill((await beacon()).pid, signal);
       await until(async () => !(await host.answers()));
     },
 
-    answers: async () => fetch((await beacon()).url).then(Boolean, () => false),
+    answers: () =>
+      beacon()
+        .then(({ url }) => fetch(url))
+        .then(Boolean, () => false),
 
     async close() {
       await host.stop("SIGKILL");

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { build, FIXTURE, raw, route, scratch } from "./harness.mjs";
+import { build, FIXTURE, raw, route, STATELESS, scratch } from "./harness.mjs";
 
 let host;
 let fixture;
@@ -83,10 +83,7 @@ test("over HTTP, a malformed message gets the protocol's error, and the endpoint
 
 test("a call with wrong headers is refused, though its body is right", async () => {
   const { url } = await host.chat(FIXTURE);
-  const _meta = {
-    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-    "io.modelcontextprotocol/clientCapabilities": {},
-  };
+  const _meta = STATELESS;
   const right = {
     "mcp-protocol-version": "2026-07-28",
     "mcp-method": "tools/call",

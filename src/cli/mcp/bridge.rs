@@ -1,9 +1,7 @@
 //! The bridge's two connections to its host: the lease, and the client's messages.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::net::{Shutdown, TcpStream};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
@@ -12,10 +10,10 @@ use url::{Position, Url};
 
 use super::beacon::Beacon;
 use super::leases::{PATH, Report, Request};
+use super::relay::{BUFFER, Relay};
 use crate::Error;
 use crate::mcp::routes::STDIO;
 
-const BUFFER: usize = 64 << 10;
 /// How long a host may take over the head of its answer.
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -85,13 +83,13 @@ fn open(endpoint: &Url) -> anyhow::Result<BufReader<TcpStream>> {
 }
 
 pub(super) fn to_endpoint(endpoint: &Url) -> anyhow::Result<()> {
-    relay(open(endpoint)?)
+    Relay::start(None).run(open(endpoint)?)
 }
 
-pub(super) fn with_lease(Lease { mut reports, endpoint }: Lease) -> anyhow::Result<()> {
+pub(super) fn with_lease(relay: Relay, Lease { mut reports, endpoint }: Lease) -> anyhow::Result<()> {
     let messages = open(&endpoint)?;
     let socket = messages.get_ref().try_clone()?;
-    let relaying = thread::spawn(move || relay(messages));
+    let relaying = thread::spawn(move || relay.run(messages));
     let opened = next_report(&mut reports);
     match &opened {
         Ok(Report::Opened(pages)) => pages.iter().for_each(|(app, url)| tracing::info!("{app} is at {url}")),
@@ -100,32 +98,4 @@ pub(super) fn with_lease(Lease { mut reports, endpoint }: Lease) -> anyhow::Resu
     }
     let relayed = relaying.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     opened.and(relayed)
-}
-
-/// Copies both ways, until the host has answered all that came before the end of stdin.
-fn relay(mut host: BufReader<TcpStream>) -> anyhow::Result<()> {
-    let (mut to_host, client_left) = (host.get_ref().try_clone()?, Arc::new(AtomicBool::new(false)));
-    let left = client_left.clone();
-    thread::spawn(move || {
-        left.store(copy(&mut io::stdin(), &mut to_host).is_ok(), Ordering::SeqCst);
-        to_host.shutdown(Shutdown::Write)
-    });
-    match copy(&mut host, &mut io::stdout()) {
-        _ if client_left.load(Ordering::SeqCst) => Ok(()),
-        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        _ => bail!("the host has shut down, or deleted this chat"),
-    }
-}
-
-/// Unlike `io::copy`, it flushes what it has, and never splices: that locks a pipe while the socket is quiet.
-pub(super) fn copy(from: &mut impl Read, to: &mut impl Write) -> io::Result<()> {
-    let mut buffer = vec![0; BUFFER];
-    loop {
-        match from.read(&mut buffer) {
-            Ok(0) => return Ok(()),
-            Ok(count) => to.write_all(&buffer[..count]).and_then(|()| to.flush())?,
-            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-            Err(cause) => return Err(cause),
-        }
-    }
 }

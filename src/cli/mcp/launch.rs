@@ -1,8 +1,9 @@
 //! Starts a host for the bridges of a state folder, where none runs.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -65,10 +66,16 @@ fn launch(state: &Path, cache: Option<&Path>, config: Option<&Path>) -> io::Resu
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(&mut command, 0x208); // Detached, in a new group.
     let mut host = command.spawn()?;
-    let (Some(stdout), Some(mut stderr)) = (host.stdout.take(), host.stderr.take()) else {
+    let (Some(stdout), Some(stderr)) = (host.stdout.take(), host.stderr.take()) else {
         return Err(io::ErrorKind::BrokenPipe.into());
     };
-    thread::spawn(move || (super::bridge::copy(&mut stderr, &mut io::stderr()), host.wait()));
+    // A client that never reads its bridge's stderr must not block the host of all others, so lines may be lost.
+    let (lines, log) = mpsc::sync_channel(256);
+    thread::spawn(move || log.iter().try_for_each(|line: String| writeln!(io::stderr(), "{line}")));
+    thread::spawn(move || {
+        BufReader::new(stderr).lines().map_while(Result::ok).for_each(|line| drop(lines.try_send(line)));
+        host.wait()
+    });
     let mut said = serde_json::Deserializer::from_reader(stdout.take(1 << 20)).into_iter();
     Ok(said.next().ok_or_else(|| io::Error::other("it ended at once"))??)
 }

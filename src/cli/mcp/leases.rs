@@ -31,7 +31,7 @@ const USER: &str = "local";
 pub(super) struct Request {
     pub apps: Vec<PathBuf>,
     pub config: Option<PathBuf>,
-    pub channel: bool,
+    pub route: WakeRoute,
 }
 
 /// A line of the answer: first `Endpoint`, then `Opened`. Either may be `Failed`.
@@ -106,8 +106,7 @@ impl Lease {
             SessionOptions { user_id: USER.into(), title: Some("MCP client".into()), ..Default::default() };
         let session =
             self.configured.host.session_with(&format!("{SESSION}{}", ids::random()), options).await?;
-        let route = if request.channel { WakeRoute::Channel } else { WakeRoute::Wait };
-        let endpoint = self.configured.mcp.endpoint(self.session.insert(session), route).await?;
+        let endpoint = self.configured.mcp.endpoint(self.session.insert(session), request.route).await?;
         let opened = endpoint.opening();
         self.report(&Report::Endpoint(endpoint.url().into()));
         let pages = self.open_apps(&endpoint, request).await;

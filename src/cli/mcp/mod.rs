@@ -7,13 +7,17 @@ mod beacon;
 mod bridge;
 mod launch;
 pub(super) mod leases;
+mod relay;
 
 use std::path::{PathBuf, absolute};
 
 use url::Url;
 
 use self::leases::Request;
+use self::relay::Relay;
 use super::config::HostArgs;
+use crate::mcp::WakeRoute;
+use crate::mcp::greeting::Greeting;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -48,8 +52,9 @@ pub(super) async fn run(args: Args) -> anyhow::Result<()> {
         let config = args.host.config.map(absolute).transpose()?;
         let cache = args.host.cache.map(absolute).transpose()?;
         let apps = args.apps.iter().map(absolute).collect::<Result<_, _>>()?;
-        let request = Request { apps, config, channel: args.channel };
-        bridge::with_lease(launch::lease(&state, cache.as_deref(), &request)?)
+        let route = if args.channel { WakeRoute::Channel } else { WakeRoute::Wait };
+        let relay = Relay::start(Some(Greeting(route)));
+        bridge::with_lease(relay, launch::lease(&state, cache.as_deref(), &Request { apps, config, route })?)
     })
     .await?
 }
