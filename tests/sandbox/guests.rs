@@ -15,7 +15,8 @@ use crate::rules::stage::{Stage, refused, spawn};
 pub fn tiny(id: &str, items: &str, route: &str, edit: impl Fn(String) -> String) -> AppFolder {
     let mut wit = wit_parser::Resolve::default();
     let files = ["world", "backend", "wake", "state", "granted"];
-    let text = edit(files.map(|name| fs::read_to_string(root().join(format!("wit/{name}.wit"))).unwrap()).concat());
+    let text =
+        edit(files.map(|name| fs::read_to_string(root().join(format!("wit/{name}.wit"))).unwrap()).concat());
     let package = wit.push_str("world.wit", &text).unwrap();
     let (name, world) = (&wit.packages[package].name, wit.select_world(&[package], None).unwrap());
     let backend = name.interface_id("backend");
@@ -96,7 +97,11 @@ async fn a_panic_an_overflow_or_an_exit_fails_that_call_with_its_reason_in_the_l
         let seen = stage.app.log(0).last().map_or(0, |line| line.seq);
         let error = stage.fails(json!([step])).await;
         assert!(error.code == Code::Trap && !error.detail.contains("B4"), "{error}");
-        assert!(stage.app.log(seen).iter().any(|line| line.text.contains(reason)), "{:?}", stage.app.log(seen));
+        assert!(
+            stage.app.log(seen).iter().any(|line| line.text.contains(reason)),
+            "{:?}",
+            stage.app.log(seen)
+        );
         assert_eq!(stage.step(json!({ "op": "count" })).await, 1);
     }
 }
@@ -106,7 +111,12 @@ async fn the_memory_limit_is_on_the_sum_of_memories_and_tables() {
     let host = Scratch::limited("memory = '1MiB'").await;
     let chat = host.session("chat", "ann").await.unwrap();
     // The limit is 16 pages, of which `$main` has one. The route traps unless only the last growth fails.
-    let grow = |what, fails: bool| format!("(if (i32.ne (i32.eq {what} (i32.const -1)) (i32.const {})) (then unreachable))", u8::from(fails));
+    let grow = |what, fails: bool| {
+        format!(
+            "(if (i32.ne (i32.eq {what} (i32.const -1)) (i32.const {})) (then unreachable))",
+            u8::from(fails)
+        )
+    };
     let route = [
         grow("(memory.grow $a (i32.const 7))", false),
         grow("(table.grow $t (ref.null func) (i32.const 32768))", false),
@@ -139,7 +149,7 @@ async fn huge_or_overlapping_strings_are_refused_before_the_host_copies_them_all
              (loop (i32.store $main offset=65540 (local.get $at) (i32.const {tool}))
                    (br_if 0 (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 8))) (i32.const 400000))))
              (call $wake {})",
-            [0, 1, 0, 0, 0, 4 << 20, message, 65536, tools, 0, 0, 0, 512].map(|word| format!("(i32.const {word})")).concat(),
+            [8, 1, 0, 0, 0, 4 << 20, message, 65536, tools, 0, 0, 0, 512].map(|word| format!("(i32.const {word})")).concat(),
         );
         let app = host.install(tiny("flood", wake, &route, |wit| wit)).await.unwrap();
         refused(chat.open(&app).await.unwrap().route(post("/", "")).await, Code::TooLarge, &["body"]);
@@ -150,7 +160,9 @@ async fn huge_or_overlapping_strings_are_refused_before_the_host_copies_them_all
 async fn a_guest_of_another_world_or_version_is_told_what_was_found_what_is_needed_and_the_fix() {
     let host = Scratch::new().await;
     let needed = ["wakehost:host/mini-app@0.1.0", "wakehost build"];
-    for (from, to, found) in [("@0.1.0", "@0.2.0", "version 0.2.0"), ("wakehost:host", "other:plugin", "other:plugin/backend")] {
+    for (from, to, found) in
+        [("@0.1.0", "@0.2.0", "version 0.2.0"), ("wakehost:host", "other:plugin", "other:plugin/backend")]
+    {
         let error = host.install(tiny("foreign", "", "", |wit| wit.replace(from, to))).await;
         refused(error, Code::BadComponent, &[found, needed[0], needed[1]]);
     }
@@ -175,9 +187,14 @@ async fn a_damaged_cache_entry_is_compiled_again() {
     let (app, other) = (tiny("tiny", "", "", |wit| wit), tiny("tiny", "", "unreachable", |wit| wit));
     let entry = || fs::read_dir(&cache).unwrap().next().unwrap().unwrap().path();
     let mut host = Scratch::with(move |builder| builder.cache_dir(&folder)).await;
-    let tab = host.session("chat", "ann").await.unwrap().open(&host.install(&app).await.unwrap()).await.unwrap();
+    let tab =
+        host.session("chat", "ann").await.unwrap().open(&host.install(&app).await.unwrap()).await.unwrap();
     let whole = fs::read(entry()).unwrap();
-    let flipped = whole.iter().enumerate().map(|(at, byte)| if at == whole.len() / 2 { !byte } else { *byte }).collect();
+    let flipped = whole
+        .iter()
+        .enumerate()
+        .map(|(at, byte)| if at == whole.len() / 2 { !byte } else { *byte })
+        .collect();
     let foreign = [&b"of another engine"[..], blake3::hash(b"of another engine").as_bytes()].concat();
     for damaged in [Vec::new(), whole[..whole.len() / 2].to_vec(), flipped, foreign] {
         let path = entry();

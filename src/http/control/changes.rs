@@ -1,22 +1,80 @@
-//! `/v1/events`: what changes in the host.
+//! `GET /v1/events`: what changed in the host, and what the host application is asked to do.
 
 use axum::response::Response;
 use futures_util::stream;
+use serde::de::IntoDeserializer;
+use serde::de::value::StrDeserializer;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::Api;
+use crate::duties::{Asked, DutyKind, Request};
+use crate::http::request::QueryParams;
 use crate::http::sse;
+use crate::{Change, Code, Error, Id, Result};
 
-/// Streams each change, once it is durable. Subscribe first, then fetch; after a `reset`, fetch again.
-#[utoipa::path(get, path = "/v1/events", responses((
-    status = 200,
-    description = "Server-sent events: each `data` is a `Change` in JSON, and `event` its `type`",
-    content_type = "text/event-stream",
-    body = String,
-)))]
-pub(super) async fn watch_changes(api: Api) -> Response {
-    let blocks = stream::unfold(api.host.changes(), |mut changes| async {
-        let change = changes.next().await?;
-        Some((sse::block(None, change.kind(), &serde_json::to_string(&change).ok()?), changes))
-    });
-    sse::response(sse::COMMENT.into(), blocks)
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Served {
+    /// The kinds of duty that this stream serves, joined by commas: all by default, and none where it is empty.
+    #[param(nullable = false)]
+    duties: Option<String>,
+}
+
+/// An event of the stream.
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+pub(super) enum HostEvent {
+    Change(Change),
+    Duty(DutyEvent),
+}
+
+/// The beginning or the end of a request.
+#[derive(Serialize, ToSchema)]
+#[serde(tag = "type")]
+pub(super) enum DutyEvent {
+    /// Do this, and reply at `/v1/requests/{id}`.
+    #[serde(rename = "request")]
+    Request { request: Request },
+    /// It has been answered or withdrawn: close its dialog or panel, or stop its run.
+    #[serde(rename = "request.ended")]
+    Ended { id: Id },
+}
+
+/// Streams what changes from now on, and the requests that wait. Each event is named after its data's `type`.
+/// No change is replayed: after connecting, and after a `reset`, fetch what you show.
+#[utoipa::path(get, path = "/v1/events", params(Served), responses(
+    (status = 200, description = "Server-sent events, whose data has this shape", body = HostEvent, content_type = "text/event-stream"),
+))]
+pub(super) async fn watch_changes(
+    api: Api,
+    QueryParams(Served { duties }): QueryParams<Served>,
+) -> Result<Response> {
+    let kinds = duties.map_or_else(|| Ok(DutyKind::ALL.to_vec()), |names| kinds(&names))?;
+    let blocks = stream::unfold(
+        (api.host.changes(), api.host.serve(&kinds)),
+        |(mut changes, mut requests)| async {
+            // A run's `turn.started` is a change, and comes before its request.
+            let (name, event) = tokio::select! {
+                biased;
+                change = changes.next() => change.map(|change| (change.kind(), HostEvent::Change(change)))?,
+                asked = requests.next() => match asked? {
+                    Asked::Request(request) => ("request", HostEvent::Duty(DutyEvent::Request { request: Request::clone(&request) })),
+                    Asked::Ended(id) => ("request.ended", HostEvent::Duty(DutyEvent::Ended { id })),
+                },
+            };
+            let data = serde_json::to_string(&event).expect("an event has only string keys");
+            Some((sse::block(None, name, &data), (changes, requests)))
+        },
+    );
+    Ok(sse::response(sse::COMMENT.into(), blocks))
+}
+
+fn kinds(names: &str) -> Result<Vec<DutyKind>> {
+    let kind = |name: &str| {
+        let name: StrDeserializer<serde::de::value::Error> = name.into_deserializer();
+        DutyKind::deserialize(name)
+            .map_err(|cause| Error::new(Code::BadRequest, format!("`duties` is wrong: {cause}")))
+    };
+    names.split(',').filter(|name| !name.is_empty()).map(kind).collect()
 }

@@ -1,7 +1,9 @@
 //! The control API, by which a host application in any language drives the host.
 
+mod agents;
 mod apps;
 mod changes;
+mod duties;
 mod metrics;
 mod openapi;
 mod sessions;
@@ -19,6 +21,8 @@ use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub(super) use self::agents::AgentAction;
+pub(super) use self::duties::ModeChange;
 use super::request::Authority;
 use super::{Presets, access, tab};
 use crate::contract::ids::Id;
@@ -56,6 +60,17 @@ pub(super) fn routes(host: &Host, presets: Presets, token: &Id, added: OpenApi) 
         .routes(routes!(turns::call_tool))
         .routes(routes!(turns::redact_arguments))
         .routes(routes!(changes::watch_changes))
+        .routes(routes!(duties::reply_to_request))
+        .routes(routes!(duties::get_profile, duties::set_profile))
+        .routes(routes!(duties::get_account, duties::sign_in, duties::sign_out))
+        .routes(routes!(duties::report_chat_event))
+        .routes(routes!(duties::get_window, duties::set_window_mode))
+        .routes(routes!(agents::report_run_event))
+        .routes(routes!(agents::call_run_tool))
+        .routes(routes!(agents::ask_permission))
+        .routes(routes!(agents::ask_question))
+        .routes(routes!(agents::get_agent_session))
+        .routes(routes!(agents::act_on_agent_session))
         .routes(routes!(metrics::get_metrics))
         .with_state(control.clone())
         .split_for_parts();

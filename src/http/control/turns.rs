@@ -67,10 +67,10 @@ pub(super) async fn finish_turn(api: Api, PathParam(turn): PathParam) -> Result<
 #[derive(Deserialize, ToSchema)]
 pub(super) struct ToolCall {
     /// The name that the model sees: `app__tool`.
-    name: String,
+    pub name: String,
     /// An object, or a string of JSON text. Left out, it is `{}`.
     #[serde(default)]
-    arguments: Value,
+    pub arguments: Value,
 }
 
 /// Calls a tool. The call counts toward the session's active turn, if there is one.

@@ -1,12 +1,14 @@
 //! A tab's events, as SSE or over a WebSocket (D3).
 
+use std::pin::pin;
 use std::time::Duration;
 
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::extract::{FromRequestParts, Request};
 use axum::response::Response;
-use futures_util::stream;
+use futures_util::{Stream, StreamExt, stream};
 use http::header::UPGRADE;
+use http::request::Parts;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::timeout;
@@ -14,7 +16,7 @@ use tokio::time::timeout;
 use crate::http::budget::Share;
 use crate::http::request::QueryParams;
 use crate::http::sse;
-use crate::{Code, Error, Events, Result, Tab};
+use crate::{AgentEvents, Code, Error, Events, Result, Tab};
 
 /// How long a page may leave its WebSocket full before it is dropped.
 const SEND_TIME: Duration = Duration::from_secs(10);
@@ -36,12 +38,32 @@ pub(super) async fn respond(tab: &Tab, request: Request, share: Share) -> Result
     if !parts.headers.get(UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket")) {
         return Ok(as_sse(events, share));
     }
-    let wants_position = after == Some("");
+    let position = (after == Some("")).then(|| json!({ "id": events.position() }).to_string());
+    let frames = stream::unfold(events, |mut events| async {
+        let event = events.next().await?;
+        Some((json!({ "id": event.id, "name": event.name, "data": event.data }).to_string(), events))
+    });
+    as_websocket(parts, stream::iter(position).chain(frames), share).await
+}
+
+/// A private session's events, over a WebSocket. The page counts as listening before the handshake ends.
+pub(super) async fn of_agent(events: AgentEvents, request: Request, share: Share) -> Result<Response> {
+    let frames = stream::unfold(events, |mut events| async {
+        Some((json!(events.next().await?).to_string(), events))
+    });
+    as_websocket(request.into_parts().0, frames, share).await
+}
+
+async fn as_websocket(
+    mut parts: Parts,
+    frames: impl Stream<Item = String> + Send + 'static,
+    share: Share,
+) -> Result<Response> {
     let upgrade = WebSocketUpgrade::from_request_parts(&mut parts, &()).await;
     let upgrade = upgrade.map_err(|cause| Error::new(Code::BadRequest, cause.body_text()))?;
     let upgrade = upgrade.read_buffer_size(INCOMING).max_frame_size(INCOMING).max_message_size(INCOMING);
     Ok(upgrade.on_upgrade(move |socket| async move {
-        forward(socket, events, wants_position).await;
+        forward(socket, frames).await;
         drop(share);
     }))
 }
@@ -55,16 +77,13 @@ fn as_sse(events: Events, share: Share) -> Response {
     sse::response(position, blocks)
 }
 
-async fn forward(mut socket: WebSocket, mut events: Events, wants_position: bool) -> Option<()> {
-    if wants_position {
-        send(&mut socket, Message::text(json!({ "id": events.position() }).to_string())).await?;
-    }
+async fn forward(mut socket: WebSocket, frames: impl Stream<Item = String>) -> Option<()> {
+    let mut frames = pin!(frames);
     loop {
         tokio::select! {
-            event = events.next() => {
-                let Some(event) = event else { return send(&mut socket, Message::Close(None)).await };
-                let event = json!({ "id": event.id, "name": event.name, "data": event.data });
-                send(&mut socket, Message::text(event.to_string())).await?;
+            frame = frames.next() => {
+                let Some(frame) = frame else { return send(&mut socket, Message::Close(None)).await };
+                send(&mut socket, Message::text(frame)).await?;
             }
             // Reading answers pings and a goodbye, and notices a page that is gone.
             incoming = socket.recv() => drop(incoming?.ok()?),

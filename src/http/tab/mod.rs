@@ -1,11 +1,11 @@
 //! The addresses of tabs: `/t/<token>/`, and below it the view, the routes and the events.
 
 mod events;
+mod page_api;
 mod policy;
 
 use std::sync::Arc;
 
-use axum::Json;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
@@ -14,7 +14,6 @@ use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE};
 use http::{HeaderValue, Method, StatusCode, Uri};
 use parking_lot::RwLock;
 use percent_encoding::percent_decode_str;
-use serde_json::json;
 
 pub(super) use self::policy::LastPolicy;
 use super::budget::Budget;
@@ -92,6 +91,9 @@ impl Tabs {
             return self.route(tab, &target["api".len()..], request).await;
         }
         let below = target.split_once('?').map_or(target, |(path, _)| path);
+        if let Some(path) = below.strip_prefix("host/").filter(|path| *path != "frame") {
+            return Box::pin(self.page_api(tab, path, request)).await;
+        }
         if !matches!(*request.method(), Method::GET | Method::HEAD) {
             let detail = format!("{} takes only GET; the app's routes are below api/", quoted(below));
             return Ok(([(ALLOW, "GET,HEAD")], Error::new(Code::MethodNotAllowed, detail)).into_response());
@@ -100,15 +102,6 @@ impl Tabs {
             "events" => Box::pin(events::respond(tab, request, self.budgets(tab).streams.share()?)).await,
             "wakehost.js" => Ok(file("text/javascript", PAGE_LIBRARY.into())),
             "host/frame" => Ok(file("text/html", FRAME.into())),
-            "host/context" => {
-                let digest = self.host.app(tab.app_id())?.status().digest;
-                let (app, user, session) = (tab.app_id(), tab.user_id(), tab.session_id());
-                let context = json!({ "app": app, "userId": user, "sessionId": session, "digest": digest });
-                Ok(Json(context).into_response())
-            }
-            _ if below.starts_with("host/") => {
-                Err(Error::new(Code::NotFound, format!("the page API has no {}", quoted(below))))
-            }
             _ => {
                 // All requests share one copy of a file, so it needs no budget.
                 let path = percent_decode_str(below).decode_utf8_lossy();
