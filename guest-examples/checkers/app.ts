@@ -2,7 +2,17 @@
 
 import { app, type CallContext, type Context, type Ending, type Outcome, Refusal } from "wakehost";
 import * as z from "zod";
-import { diagram, legalMoves, type Move, type Position, play, resultOf, type Side, START } from "./rules.ts";
+import {
+  diagram,
+  legalMoves,
+  listOf,
+  type Move,
+  type Position,
+  play,
+  resultOf,
+  type Side,
+  START,
+} from "./rules.ts";
 
 interface Game {
   sessionId: string;
@@ -39,9 +49,7 @@ function describe(game: Game, room = Number.POSITIVE_INFINITY): string {
   const board = `You are white (men w, kings W), and move up. The person is black (b, B).\n${diagram(game.position)}\n`;
   if (result) return board + { black: "The person won.", white: "You won.", draw: "It is a draw." }[result];
   if (turn === "black") return `${board}It is the person's move.`;
-  const all = `${board}Legal moves: ${moves.map(({ name }) => name).join(" ")}`;
-  const more = "\nThe action state lists more.";
-  return all.length <= room ? all : all.slice(0, all.lastIndexOf(" ", room - more.length)) + more;
+  return board + listOf(moves, room - board.length);
 }
 
 function requireTurn(game: Game, side: Side): Move[] {
@@ -58,8 +66,7 @@ function move(game: Game, side: Side, name: string): Game {
   const last = moves.find((move) => move.name === name.trim());
   if (last) return { sessionId: game.sessionId, position: play(game.position, last), last };
   const must = moves[0].captured.length ? " A jump must be taken, to its end." : "";
-  const legal = moves.map((move) => move.name).join(" ");
-  throw new Refusal(`That move is not legal.${must} Legal moves: ${legal}`, {
+  throw new Refusal(`That move is not legal.${must} ${listOf(moves)}`, {
     code: "illegal_move",
     status: 409,
   });

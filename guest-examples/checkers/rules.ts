@@ -95,3 +95,10 @@ export function diagram({ squares }: Position): string {
   const rows = Array.from({ length: 8 }, (_, row) => cells.slice(row * 4, row * 4 + 4).join("   "));
   return rows.map((cells, row) => (row % 2 ? cells : `   ${cells}`)).join("\n");
 }
+
+/** As many of the moves as fit in `room` characters. Kings among many men have many long ways to jump. */
+export function listOf(moves: Move[], room = Number.POSITIVE_INFINITY): string {
+  const all = `Legal moves: ${moves.map(({ name }) => name).join(" ")}`;
+  const more = "\nThe action state lists more.";
+  return all.length <= room ? all : all.slice(0, all.lastIndexOf(" ", room - more.length)) + more;
+}

@@ -45,6 +45,7 @@ async function bundle() {
     external: ["wakehost:*", "wasi:*"],
     plugins: [noNode],
     define: {
+      "process.env.NODE_ENV": '"production"',
       URL_SOURCE: await polyfill("actual/url"),
       CLONE_SOURCE: await polyfill("modules/web.structured-clone.js"),
     },

@@ -9,7 +9,7 @@ const folder = "guest-examples/checkers";
 describe("the rules", async () => {
   const entryPoints = [join(root, folder, "rules.ts")];
   const [{ text }] = buildSync({ entryPoints, format: "esm", write: false, tsconfigRaw: {} }).outputFiles;
-  const { START, legalMoves, play, resultOf } = await import(
+  const { START, legalMoves, listOf, play, resultOf } = await import(
     `data:text/javascript,${encodeURIComponent(text)}`
   );
 
@@ -38,6 +38,15 @@ describe("the rules", async () => {
     const start = position({ 2: "B", 6: "w", 7: "w", 14: "w", 15: "w" });
     assert.deepEqual(names(start), ["2x9x18x11x2", "2x11x18x9x2"]);
     assert.equal(resultOf(play(start, legalMoves(start)[0])), "black");
+  });
+
+  test("a list of moves that is too long is cut between moves", () => {
+    const men = Object.fromEntries([6, 7, 8, 14, 15, 16, 22, 23, 24].map((square) => [square, "w"]));
+    const start = position({ ...men, 1: "B", 4: "B", 25: "B", 28: "B" });
+    const list = listOf(legalMoves(start), 300);
+    const [, listed] = list.match(/^Legal moves: (.*)\nThe action state lists more\.$/);
+    assert.ok(list.length <= 300);
+    assert.deepEqual(listed.split(" "), names(start).slice(0, listed.split(" ").length));
   });
 
   test("a side that cannot move has lost", () => {

@@ -21,9 +21,13 @@ const METHODS = ["get", "head", "post", "put", "delete", "connect", "options", "
 const REDIRECTS = [301, 302, 303, 307, 308];
 const MOST_REDIRECTS = 20;
 
-/** What the host's function threw, if the error is that. */
-const payloadOf = (error: unknown) =>
-  (error as { payload?: { tag: string; val?: unknown } } | undefined)?.payload;
+type Failure = { tag: string; val?: unknown };
+
+/** What the host's function threw, if the error is that. Those that set a request's parts give no cause. */
+function payloadOf(error: unknown): Failure | undefined {
+  if (typeof error !== "object" || !error || !("payload" in error)) return undefined;
+  return (error.payload as Failure | undefined) ?? { tag: "its method or URL is malformed" };
+}
 
 /** One request and its response. */
 class Exchange {
@@ -38,6 +42,10 @@ class Exchange {
   async run(url: URL, method: string, headers: Headers, body: Uint8Array): Promise<Response> {
     const { resources } = this;
     const sent = new Headers(headers);
+    for (const value of sent.values()) {
+      if (/[\u0100-\uffff]/.test(value)) throw { payload: { tag: "invalid-syntax" } };
+    }
+    sent.delete("content-length");
     if (body.length || ["post", "put", "patch"].includes(method))
       sent.set("content-length", `${body.length}`);
     const fields = http.Fields.fromList(Array.from(sent, ([name, value]) => [name, fromLatin1(value)]));
@@ -120,7 +128,7 @@ function joined(chunks: Uint8Array[]): Uint8Array {
   return whole;
 }
 
-function causeOf({ tag, val }: { tag: string; val?: unknown }): string {
+function causeOf({ tag, val }: Failure): string {
   if (tag === "HTTP-request-denied") return "the app has no grant for that origin";
   if (tag === "last-operation-failed") {
     using _failure = val as Disposable;
