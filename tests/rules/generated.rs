@@ -31,14 +31,15 @@ fn the_model_predicts_every_outcome_turn_and_stored_value() {
         vec(any::<u8>(), 96).prop_map(|bytes| Action::arbitrary(&mut Unstructured::new(&bytes)).unwrap());
     let seen = RefCell::new(String::new());
     // Shrinking drops actions. Their bytes stay, as each try needs a host of its own.
-    seeded(24, vec(action.no_shrink(), 0..120), |actions| *seen.borrow_mut() += &check(&actions));
+    seeded(32, vec(action.no_shrink(), 0..200), |actions| *seen.borrow_mut() += &check(&actions));
 
     // A generator that no longer reached one of these would let the host get it wrong.
-    let expected = "delivered joined missed wrong_context empty_message message_too_long bad_key too_many_tools \
+    let expected = "delivered missed wrong_context empty_message message_too_long bad_key too_many_tools \
         unknown_tool target_unavailable queue_full rate_limited not_waiting unknown_monitor no_such_session \
         service_limit service_stopped no_such_tab needs_confirmation session_busy guest_error trap load_failed \
         answered unanswered interrupted withdrawn session.deleted no-entry";
     let seen = seen.into_inner();
+    assert!(seen.contains(r#""joined":true"#));
     let reached: Vec<_> = expected.split(' ').filter(|word| seen.contains(&format!("\"{word}\""))).collect();
     assert_eq!(reached.join(" "), expected);
 }

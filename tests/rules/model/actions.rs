@@ -7,7 +7,7 @@ pub const SESSIONS: [&str; 5] = ["a1", "b1", "a2", "b2", "a3"];
 pub const KEYS: [&str; 4] = ["k", "k/1", "k/2", "l"];
 pub const SLOTS: usize = 2;
 pub const WAITING_WAKES: usize = 3;
-pub const WAKE_BURST: usize = 5;
+pub const WAKE_BURST: usize = 4;
 pub const POLL_WAKES: usize = 2;
 
 pub type Name = &'static str;
