@@ -1,4 +1,5 @@
-// The page library, which every tab serves as `wakehost.js`: a page's routes, events and theme.
+// The page library, which every tab serves as `wakehost.js`: a page's routes, events and theme,
+// its chat's draft, its window, and its app's private sessions.
 
 /** @typedef {"connecting" | "live" | "stopped" | "closed"} Status */
 /** @typedef {"light" | "dark"} Theme */
@@ -202,11 +203,16 @@ function receive({ id, name, data = "" }) {
   }
 }
 
+/** @param {string} path below the tab */
+function openSocket(path) {
+  const address = new URL(path, tab);
+  address.protocol = address.protocol.replace("http", "ws");
+  return new WebSocket(address);
+}
+
 /** @param {number} delay how long to wait, in milliseconds, should this attempt fail */
 function connect(delay) {
-  const address = new URL(`events?after=${encodeURIComponent(position)}`, tab);
-  address.protocol = address.protocol.replace("http", "ws");
-  const socket = new WebSocket(address);
+  const socket = openSocket(`events?after=${encodeURIComponent(position)}`);
   socket.onopen = () => {
     delay = 100;
     if (position && stale) refreshAll();
@@ -221,6 +227,176 @@ function connect(delay) {
     else setTimeout(connect, delay * (0.5 + Math.random()), Math.min(delay * 2, 3000));
   };
 }
+
+/** The draft of the page's own chat. */
+export const message = {
+  /**
+   * Adds text to the draft once the person agrees, or throws `user_cancelled` or `target_unavailable`.
+   * @param {string} text
+   * @returns {Promise<void>}
+   */
+  append: (text) => request("POST", "host/append", { text }),
+};
+
+/** @typedef {"inline" | "window"} Mode */
+/** @typedef {{ id: string, mode: Mode }} WindowInfo */
+
+/** @type {(method: string, body?: { mode: Mode }) => Promise<WindowInfo>} */
+const askWindow = (method, body) =>
+  request(method, "host/window", body).then(({ id, mode }) => ({ id, mode }));
+
+/** The page's logical window, which is inline in its tab or popped out. */
+const logicalWindow = {
+  /** Its id, which lasts as long as the tab, and its mode. */
+  get: () => askWindow("GET"),
+  /** Moves the page to a window of its own, or throws `user_cancelled`. The page may be loaded again. */
+  popOut: () => askWindow("PUT", { mode: "window" }),
+  /** Moves the page back to its tab, likewise. */
+  returnInline: () => askWindow("PUT", { mode: "inline" }),
+  /**
+   * Tells the listener the mode, soon and at each change.
+   * @param {(mode: Mode) => void} listener
+   * @returns {() => void} a function that stops that
+   */
+  onMode(listener) {
+    const stopFetching = onRefresh(async () => listener((await askWindow("GET")).mode));
+    const stopHearing = on("wakehost.mode", ({ mode }) => listener(mode));
+    return () => {
+      stopFetching();
+      stopHearing();
+    };
+  },
+  /**
+   * Has `save` called before each change of mode, and gives what it returned last, in an earlier load of the page.
+   * @template T
+   * @param {() => T | Promise<T>} save returns anything that JSON can hold
+   * @returns {Promise<T | undefined>}
+   */
+  async keepState(save) {
+    const put = (/** @type {unknown} */ state) =>
+      request("PUT", "host/window/state", { text: JSON.stringify({ state }) });
+    const { state } = await request("GET", "host/window");
+    // The host only asks a page that has saved before.
+    if (state === null) await put(undefined);
+    on("wakehost.save", async () => put(await save()));
+    return parsed(state)?.state;
+  },
+};
+
+export { logicalWindow as window };
+
+/**
+ * @typedef {{ runId: string } & (
+ *   | { type: "turn.started", prompt: string }
+ *   | { type: "text.delta", text: string }
+ *   | { type: "tool.started", callId: string, name: string, arguments: any }
+ *   | { type: "tool.finished", callId: string, name: string, isError: boolean }
+ *   | { type: "permission.requested", requestId: string, tool: string, arguments: any }
+ *   | { type: "question.requested", requestId: string, question: string }
+ *   | { type: "turn.finished", outcome: "completed" | "failed" | "cancelled" | "interrupted", text: string }
+ * )} RunEvent
+ * @typedef {RunEvent | { type: "reset", runs: string[] }} AgentEvent `reset` says that events may have been
+ *   missed, and which runs have not finished
+ * @typedef {{ id: string, agent: string | null, model: string | null, runs: string[], waiting: RunEvent[] }} AgentSession
+ */
+
+const sessionPath = (/** @type {string} */ id) => `host/agents/${encodeURIComponent(id)}`;
+/** @type {(id: string, action: object) => Promise<any>} */
+const act = (id, action) => request("POST", `${sessionPath(id)}/actions`, action);
+
+/**
+ * Hears a private session's events, starting with the approvals and questions that wait. While a page listens,
+ * those wait for it.
+ * @param {string} id
+ * @param {(event: AgentEvent) => void} listener
+ * @returns {Promise<() => void>} once no event can be missed, a function that stops that
+ */
+async function listen(id, listener) {
+  /** @type {WebSocket} */
+  let socket;
+  let stopped = false;
+  let order = Promise.resolve();
+  /** @param {AgentEvent | Promise<AgentEvent>} next */
+  const tell = (next) => {
+    order = order
+      .then(() => next)
+      .then((event) => void (stopped || listener(event)))
+      .catch(reportError);
+  };
+  /** @param {() => void} [opened] runs before the first event */
+  const open = (opened) =>
+    new Promise((resolve, reject) => {
+      socket = openSocket(`${sessionPath(id)}/events`);
+      socket.onmessage = ({ data }) => tell(JSON.parse(data));
+      socket.onclose = () =>
+        agent.get(id).then(() => reject(new Problem(0, "busy", "The host refuses another stream.")), reject);
+      socket.onopen = () => {
+        socket.onclose = reopen;
+        resolve(opened?.());
+      };
+    });
+  const reset = async () => {
+    const { runs } = await agent.get(id).catch(() => ({ runs: [] }));
+    return /** @type {AgentEvent} */ ({ type: "reset", runs });
+  };
+  async function reopen() {
+    if (stopped) return;
+    await open(() => tell(reset())).catch((problem) => {
+      if (problem.status === 403 || problem.status === 404) tell({ type: "reset", runs: [] });
+      else setTimeout(reopen, 1000);
+    });
+  }
+  await open();
+  return () => {
+    stopped = true;
+    socket.close();
+  };
+}
+
+/** The app's private sessions for this user. They need the grant `agents`. */
+export const agent = {
+  /** @type {(options?: { agent?: string, model?: string }) => Promise<AgentSession>} */
+  create: (options = {}) => request("POST", "host/agents", options),
+  /** @type {() => Promise<AgentSession[]>} Oldest first, with those that the backend has created. */
+  list: () => request("GET", "host/agents"),
+  /** @type {(id: string) => Promise<AgentSession>} */
+  get: (id) => request("GET", sessionPath(id)),
+  listen,
+  /**
+   * Queues a run. `onEvent` hears all of that run's events, and makes its approvals and questions wait.
+   * @param {string} id
+   * @param {string} prompt
+   * @param {{ model?: string, onEvent?: (event: AgentEvent) => void }} [options]
+   * @returns {Promise<string>} the run's id, once it is queued
+   */
+  async run(id, prompt, { model, onEvent } = {}) {
+    const start = async () => (await act(id, { type: "run", prompt, model })).runId;
+    if (!onEvent) return start();
+    /** @type {Promise<string> | undefined} */
+    let started;
+    const stop = await listen(id, async (event) => {
+      // Its first events can overtake the answer that names it.
+      const runId = await started?.catch(() => undefined);
+      if (!runId || (event.type !== "reset" && event.runId !== runId)) return;
+      if (event.type === "reset" ? !event.runs.includes(runId) : event.type === "turn.finished") stop();
+      onEvent(event);
+    });
+    started = start();
+    started.catch(stop);
+    return started;
+  },
+  /** @type {(id: string, requestId: string, text: string, options?: { model?: string }) => Promise<void>} */
+  answer: async (id, requestId, text, { model } = {}) =>
+    void (await act(id, { type: "answer", requestId, text, model })),
+  /** @type {(id: string, requestId: string, allow: boolean) => Promise<void>} */
+  approve: async (id, requestId, allow) => void (await act(id, { type: "approve", requestId, allow })),
+  /** @type {(id: string) => Promise<void>} Cancels the active run, and those that wait. */
+  cancel: async (id) => void (await act(id, { type: "cancel" })),
+  /** @type {(id: string) => Promise<void>} */
+  remove: (id) => request("DELETE", sessionPath(id)),
+  /** @type {(id: string) => Promise<void>} Shows it in the side panel of the page's chat. */
+  open: (id) => request("POST", `${sessionPath(id)}/panel`),
+};
 
 connect(100);
 
