@@ -46,3 +46,7 @@ pub use sessions::{
     AgentEvent, AgentSessionInfo, Change, Profile, RunEvent, RunOutcome, SessionInfo, SessionOptions, Source,
     TurnInfo, WindowInfo,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingManual;
