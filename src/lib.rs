@@ -22,6 +22,8 @@ pub mod cli;
 #[cfg(feature = "drivers")]
 pub mod drivers;
 pub mod duties;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 #[cfg(feature = "http")]
 pub mod http;
 #[cfg(feature = "mcp")]
