@@ -2,6 +2,7 @@
 
 mod author;
 mod drivers;
+mod formats;
 mod harness;
 mod http;
 mod languages;

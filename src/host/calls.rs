@@ -14,6 +14,9 @@ use crate::contract::{ids, json, sealing};
 use crate::services::{ToolOutput, to_completion};
 use crate::sessions::{ActiveTurn, Change, Chat};
 
+/// Longer than any tool's name. A model may still make one up.
+const NAME_LENGTH: usize = 128;
+
 impl Session {
     /// Calls a tool, by the name that a model sees. The call counts toward the active turn, if there is one.
     ///
@@ -40,7 +43,7 @@ impl Session {
         self.host.0.ledger.announce(|| Change::ToolCalled {
             session_id: self.id.clone(),
             turn: turn.map(|turn| turn.id.clone()),
-            name: name.to_owned(),
+            name: name[..name.floor_char_boundary(NAME_LENGTH)].to_owned(),
             shown_arguments: brief(&output.shown_arguments),
             is_error: output.is_error,
         });
