@@ -13,16 +13,25 @@
 //! # }
 //! ```
 
+#[cfg(feature = "mcp")]
+mod acp;
+mod model;
+mod permission;
 mod script;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use async_trait::async_trait;
 use serde::Serialize;
 use serde_json::Value;
 
+#[cfg(feature = "mcp")]
+pub use self::acp::Acp;
+pub use self::model::{Model, ModelOptions};
+pub use self::permission::{Choice, Reply};
 pub use self::script::{Script, Scripted};
-use crate::{Error, ToolOutput, Turn, TurnInfo};
+use crate::{Error, ToolInfo, ToolOutput, Turn, TurnInfo};
 
 /// Something that answers turns: a model, another program, a script or a person.
 #[async_trait]
@@ -75,11 +84,68 @@ pub enum Update {
         /// What the agent reads.
         output: ToolOutput,
     },
+    /// The agent asks whether it may make a call.
+    Permission {
+        /// No other request or call of this turn has it.
+        id: u32,
+        /// The tool's name, or the agent's own words for the call.
+        name: String,
+        /// The arguments that the chat may show.
+        arguments: Value,
+        /// What the person can answer.
+        choices: Vec<Choice>,
+        /// Takes the answer. Dropping it refuses.
+        #[serde(skip)]
+        reply: Reply,
+    },
+    /// A request for permission has its answer.
+    Decided {
+        /// That of its [`Update::Permission`].
+        id: u32,
+        /// None if nobody has answered.
+        choice: Option<Choice>,
+    },
+}
+
+/// What an agent works in: a chat's [`Turn`], or whatever else has tools and an end, such as a private run.
+#[async_trait]
+pub trait Seat: Sync {
+    /// Its session, its source, and the tools that it is offered.
+    fn info(&self) -> &TurnInfo;
+    /// The arguments of a call as a transcript may show them (T9).
+    fn shown_arguments(&self, name: &str, arguments: &Value) -> Value;
+    /// Calls a tool.
+    async fn call(&self, name: &str, arguments: &Value) -> crate::Result<ToolOutput>;
+    /// Resolves once something else has ended it.
+    async fn ended(&self);
+    /// The model to use instead of the agent's own, as a private session may have (A2).
+    fn model(&self) -> Option<String> {
+        None
+    }
+}
+
+#[async_trait]
+impl Seat for Turn {
+    fn info(&self) -> &TurnInfo {
+        Turn::info(self)
+    }
+
+    fn shown_arguments(&self, name: &str, arguments: &Value) -> Value {
+        self.session().shown_arguments(name, arguments)
+    }
+
+    async fn call(&self, name: &str, arguments: &Value) -> crate::Result<ToolOutput> {
+        Turn::call(self, name, arguments).await
+    }
+
+    async fn ended(&self) {
+        Turn::ended(self).await;
+    }
 }
 
 /// One turn, as its agent sees it.
 pub struct Run<'a> {
-    turn: &'a Turn,
+    turn: &'a dyn Seat,
     prompt: &'a str,
     report: &'a (dyn Fn(Update) + Sync),
     calls: AtomicU32,
@@ -97,6 +163,11 @@ impl Run<'_> {
         self.turn.info()
     }
 
+    /// The model to use instead of the agent's own. It can change during the turn.
+    pub fn model(&self) -> Option<String> {
+        self.turn.model()
+    }
+
     /// Adds to what the agent has written.
     pub fn say(&self, text: impl Into<String>) {
         (self.report)(Update::Text { text: text.into() });
@@ -104,8 +175,8 @@ impl Run<'_> {
 
     /// Calls a tool, and reports the call and its result. A failure that the agent should read is an output.
     pub async fn call(&self, name: &str, arguments: &Value) -> Result<ToolOutput, Failure> {
-        let id = self.calls.fetch_add(1, Ordering::Relaxed);
-        let shown = self.turn.session().shown_arguments(name, arguments);
+        let id = self.next_id();
+        let shown = self.turn.shown_arguments(name, arguments);
         (self.report)(Update::Call { id, name: name.to_owned(), arguments: shown });
         let output = self.turn.call(name, arguments).await?;
         self.terminated.fetch_or(output.terminate, Ordering::Relaxed);
@@ -117,6 +188,36 @@ impl Run<'_> {
     pub fn terminated(&self) -> bool {
         self.terminated.load(Ordering::Relaxed)
     }
+
+    fn next_id(&self) -> u32 {
+        self.calls.fetch_add(1, Ordering::Relaxed)
+    }
+}
+
+/// What stands in for something that is not shown.
+const SEALED: &str = "[sealed]";
+
+/// Another party's error, fit for a transcript. It may quote a call, so it stops at the name of a sealed argument.
+fn unquoted(error: &str, tools: &[Arc<ToolInfo>]) -> String {
+    let is_word = |next: Option<char>| next.is_some_and(char::is_alphanumeric);
+    let mentions =
+        tools.iter().flat_map(|tool| &tool.sealed).flat_map(|name| error.match_indices(name.as_str()));
+    let first = mentions
+        .filter(|(at, name)| {
+            !is_word(error[..*at].chars().next_back()) && !is_word(error[at + name.len()..].chars().next())
+        })
+        .map(|(at, _)| at)
+        .min();
+    clipped(first.map_or_else(|| error.trim().to_owned(), |at| format!("{}{SEALED}", &error[..at])), 2000)
+}
+
+/// The text, without its middle if it is longer than `most` bytes.
+fn clipped(mut text: String, most: usize) -> String {
+    if text.len() > most {
+        let middle = text.floor_char_boundary(most / 2)..text.ceil_char_boundary(text.len() - most / 2);
+        text.replace_range(middle.clone(), &format!("\n[{} bytes left out]\n", middle.len()));
+    }
+    text
 }
 
 /// Has `agent` answer `prompt` in `turn`, and tells `report` each step.
@@ -125,7 +226,7 @@ impl Run<'_> {
 /// which is no failure. The turn itself is finished when the caller drops it.
 pub async fn drive(
     agent: &dyn Agent,
-    turn: &Turn,
+    turn: &dyn Seat,
     prompt: &str,
     report: &(dyn Fn(Update) + Sync),
 ) -> Result<Finish, Failure> {

@@ -13,6 +13,11 @@ onChange(() => {
   byId("title").textContent = title;
   document.title = `${title} · wakehost`;
   remove.hidden = !state.chat;
+  const { real } = state.dev;
+  if (real?.name !== agent.options[2]?.text) {
+    agent.options[2]?.remove();
+    if (real) agent.add(new Option(real.name, real.kind));
+  }
   agent.value = state.dev.agent;
   agent.options[0].disabled = !state.dev.hasScript;
 });

@@ -3,9 +3,15 @@
 /** @import { Output, TranscriptRecord, TurnRecord } from "./types.js" */
 
 import { byId, draw, h } from "./dom.js";
+import { permissionCard, settle } from "./permission.js";
 import { appName, onChange, state } from "./state.js";
 
-const AGENTS = { script: ["Script", "scripted, not a model"], manual: ["Manual", "answered by you"] };
+const AGENTS = {
+  script: ["Script", "scripted, not a model"],
+  manual: ["Manual", "answered by you"],
+  model: ["Model", "a language model"],
+  acp: ["Agent", "over ACP"],
+};
 const ENDINGS = { stopped: "The turn was stopped.", interrupted: "The host stopped during this turn." };
 
 const log = byId("transcript");
@@ -13,9 +19,9 @@ const log = byId("transcript");
 let shown = { count: 0 };
 /**
  * The last turn's label, until its agent has done something; and its calls that have no result yet.
- * @type {{ label?: HTMLElement, calls: Map<number, HTMLElement> }}
+ * @type {{ id: string, label?: HTMLElement, calls: Map<number, HTMLElement> }}
  */
-let turn = { calls: new Map() };
+let turn = { id: "", calls: new Map() };
 
 /** @param {TurnRecord} record */
 function opening({ app, message, prompt }) {
@@ -64,7 +70,8 @@ function add(record) {
   switch (record.type) {
     case "turn": {
       const [name, note] = AGENTS[record.agent];
-      turn = { label: h("p", { class: "speaker" }, h("strong", {}, name), ` ${note}`), calls: new Map() };
+      const label = h("p", { class: "speaker" }, h("strong", {}, name), ` ${note}`);
+      turn = { id: record.id, label, calls: new Map() };
       log.append(opening(record));
       break;
     }
@@ -85,7 +92,14 @@ function add(record) {
       turn.calls.get(record.id)?.removeAttribute("aria-busy");
       turn.calls.delete(record.id);
       break;
+    case "permission":
+      addStep(permissionCard(turn.id, record));
+      break;
+    case "decided":
+      settle(log, `[data-request="${record.id}"]`, record.choice);
+      break;
     case "end":
+      settle(log, "[data-request]", null);
       for (const call of turn.calls.values()) call.removeAttribute("aria-busy");
       if (record.outcome === "failed") addStep(h("p", { class: "failure" }, `No answer: ${record.cause}`));
       else if (record.outcome !== "done") log.append(h("p", { class: "ending" }, ENDINGS[record.outcome]));

@@ -68,11 +68,13 @@ export interface LogLine {
   text: string;
 }
 
-export type AgentKind = "script" | "manual";
+export type AgentKind = "script" | "manual" | "model" | "acp";
 
 export interface DevStatus {
   agent: AgentKind;
   hasScript: boolean;
+  /** The model or ACP agent that `--agent` names. */
+  real?: { kind: AgentKind; name: string } | null;
   builds: { folder: string; app: string | null; building: boolean; error: string | null }[];
 }
 
@@ -94,8 +96,23 @@ export interface TurnRecord {
   prompt: string;
 }
 
+export interface Choice {
+  label: string;
+  allows: boolean;
+}
+
+export interface PermissionRecord {
+  type: "permission";
+  id: number;
+  name: string;
+  arguments: unknown;
+  choices: Choice[];
+}
+
 export type TranscriptRecord =
   | TurnRecord
+  | PermissionRecord
+  | { type: "decided"; id: number; choice: Choice | null }
   | { type: "text"; text: string }
   | { type: "call"; id: number; name: string; arguments: unknown }
   | { type: "result"; id: number; output: Output }

@@ -1,7 +1,9 @@
 //! `wakehost dev`: builds apps, serves the workbench, answers its turns, and reloads on change.
 
+mod agent;
 mod manual;
 mod pages;
+mod permissions;
 mod project;
 mod routes;
 mod transcripts;
@@ -15,9 +17,10 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 
+use self::agent::{AgentArgs, AgentKind, Real};
 use self::manual::Manual;
+use self::permissions::Permissions;
 use self::project::{BuildStatus, Project};
 use self::transcripts::Transcripts;
 use super::build::WORK;
@@ -33,20 +36,10 @@ pub(super) struct Args {
     /// The apps' folders
     #[arg(value_name = "DIR", default_value = ".")]
     dirs: Vec<PathBuf>,
-    /// Who answers turns [default: the script, for an app that has one]
-    #[arg(long)]
-    agent: Option<AgentKind>,
+    #[command(flatten)]
+    agent: AgentArgs,
     #[command(flatten)]
     server: ServerArgs,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "camelCase")]
-enum AgentKind {
-    /// The rules in each app's agent.toml
-    Script,
-    /// You, through a form made from the tool's schema
-    Manual,
 }
 
 /// What the workbench's routes, its turns and its builds share.
@@ -54,6 +47,8 @@ struct Workbench {
     configured: Configured,
     scripted: Scripted,
     manual: Manual,
+    real: Option<Real>,
+    permissions: Permissions,
     agent: Mutex<AgentKind>,
     /// One for each DIR, in order.
     builds: Mutex<Vec<BuildStatus>>,
@@ -93,7 +88,8 @@ pub(super) async fn run(mut args: Args) -> Result<()> {
         );
     }
     ensure!(
-        args.agent != Some(AgentKind::Script) || args.dirs.iter().any(|dir| dir.join(Script::FILE).is_file()),
+        args.agent.kind() != Some(AgentKind::Script)
+            || args.dirs.iter().any(|dir| dir.join(Script::FILE).is_file()),
         "no app here has an {}: write one, or use --agent manual",
         Script::FILE
     );
@@ -116,10 +112,12 @@ async fn serve(args: Args, configured: Configured) -> Result<()> {
     let server = configured.bind(args.server.listen).await?;
     let bench = Arc::new(Workbench {
         transcripts: Transcripts::open(&configured.host, &folder)?,
+        real: args.agent.real(&configured).await?,
+        permissions: Permissions::default(),
         configured,
         scripted: Scripted::default(),
         manual: Manual::default(),
-        agent: Mutex::new(args.agent.unwrap_or(AgentKind::Script)),
+        agent: Mutex::new(args.agent.kind().unwrap_or(AgentKind::Script)),
         builds: Mutex::default(),
         changed: tokio::sync::watch::Sender::new(()),
     });

@@ -10,10 +10,11 @@ use axum::{Json, Router};
 use futures_util::{Stream, StreamExt, stream};
 use serde::{Deserialize, Serialize};
 
+use super::agent::Label;
 use super::manual::Step;
 use super::project::BuildStatus;
 use super::transcripts::Excerpt;
-use super::{AgentKind, Workbench, turns};
+use super::{AgentKind, Workbench, permissions, turns};
 use crate::http::request::{JsonBody, PathParam, QueryParams};
 use crate::{Code, Error, Message, Result};
 
@@ -27,6 +28,7 @@ pub(super) fn router(bench: Arc<Workbench>) -> Router {
         .route("/dev/sessions/{session}/transcript", get(transcript))
         .route("/dev/sessions/{session}/messages", post(send))
         .route("/dev/turns/{turn}/steps", post(step))
+        .route("/dev/turns/{turn}/permissions", post(permissions::decide))
         .with_state(bench)
 }
 
@@ -35,13 +37,16 @@ pub(super) fn router(bench: Arc<Workbench>) -> Router {
 struct Status {
     agent: AgentKind,
     has_script: bool,
+    real: Option<Label>,
     builds: Vec<BuildStatus>,
 }
 
 async fn status(State(bench): Bench) -> Json<Status> {
     let has_script = !bench.scripted.is_empty();
-    let agent = if has_script { *bench.agent.lock() } else { AgentKind::Manual };
-    Json(Status { agent, has_script, builds: bench.builds.lock().clone() })
+    let chosen = *bench.agent.lock();
+    let agent = if has_script || chosen != AgentKind::Script { chosen } else { AgentKind::Manual };
+    let real = bench.real.as_ref().map(|real| real.label.clone());
+    Json(Status { agent, has_script, real, builds: bench.builds.lock().clone() })
 }
 
 /// One event at once, and one after each change to the status or a transcript.
@@ -60,10 +65,12 @@ struct Choice {
     agent: AgentKind,
 }
 
-async fn choose_agent(State(bench): Bench, JsonBody(Choice { agent }): JsonBody<Choice>) -> StatusCode {
-    *bench.agent.lock() = agent;
-    bench.announce();
-    StatusCode::NO_CONTENT
+async fn choose_agent(
+    State(bench): Bench,
+    JsonBody(Choice { agent }): JsonBody<Choice>,
+) -> Result<StatusCode> {
+    bench.choose(agent)?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::transcripts::{Outcome, Record};
 use super::{AgentKind, Workbench};
-use crate::drivers::{Agent, Finish, drive};
+use crate::drivers::{Finish, Update, drive};
 use crate::{Change, Turn};
 
 pub(super) async fn answer_wakes(bench: Arc<Workbench>) {
@@ -19,7 +19,7 @@ pub(super) async fn answer(bench: Arc<Workbench>, turn: Turn, typed: Option<Stri
     let chosen = *bench.agent.lock();
     // A message that brings no app's tools would else wait for the author to answer themselves.
     let is_scripted = bench.scripted.covers(info) || (info.tools.is_empty() && !bench.scripted.is_empty());
-    let kind = if is_scripted { chosen } else { AgentKind::Manual };
+    let kind = if is_scripted || chosen != AgentKind::Script { chosen } else { AgentKind::Manual };
     let prompt = typed.as_deref().unwrap_or(turn.prompt());
     let write = |record: Record| {
         bench.transcripts.append(&info.session_id, &record);
@@ -33,7 +33,11 @@ pub(super) async fn answer(bench: Arc<Workbench>, turn: Turn, typed: Option<Stri
         message: info.message.as_deref(),
         prompt,
     });
-    let ended = drive(bench.agent_of(kind), &turn, prompt, &|update| write(Record::Update(update))).await;
+    let report = |update: Update| {
+        bench.permissions.note(&info.id, &update);
+        write(Record::Update(update));
+    };
+    let ended = drive(bench.agent_of(kind), &turn, prompt, &report).await;
     write(match ended {
         Ok(Finish::Done) => Record::End { outcome: Outcome::Done, cause: None },
         Ok(Finish::Cancelled) => Record::End { outcome: Outcome::Stopped, cause: None },
@@ -46,18 +50,9 @@ pub(super) async fn forget_deleted_chats(bench: Arc<Workbench>) {
     while let Some(change) = changes.next().await {
         if let Change::SessionDeleted { session_id } = change {
             bench.transcripts.remove(&session_id);
-            for kind in <AgentKind as clap::ValueEnum>::value_variants() {
-                bench.agent_of(*kind).forget(&session_id).await;
+            for agent in bench.agents() {
+                agent.forget(&session_id).await;
             }
-        }
-    }
-}
-
-impl Workbench {
-    fn agent_of(&self, kind: AgentKind) -> &dyn Agent {
-        match kind {
-            AgentKind::Script => &self.scripted,
-            AgentKind::Manual => &self.manual,
         }
     }
 }
