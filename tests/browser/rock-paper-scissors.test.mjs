@@ -10,7 +10,7 @@ const HANDS = /rock|paper|scissors/;
 
 /** Waits for the page to verify a round, and gives its opening hand and the digest that we compute for it. */
 async function revealed(number) {
-  const round = page.locator("details").filter({ hasText: `${number}. Your` });
+  const round = page.locator("details").filter({ hasText: `${number}. ` });
   await round.getByText("✓ verified").waitFor();
   const [text, hand] = (await round.locator(".command").textContent()).match(/(\w+):\w+/);
   return { hand, digest: createHash("sha256").update(text).digest("hex") };

@@ -46,8 +46,8 @@ function createRound({ number, person, agent, winner, opener }) {
   const row = $("#round").content.firstElementChild.cloneNode(true);
   row.id = opener.digest;
   row.dataset.winner = winner;
-  const verb = { person: "beats", agent: "loses to" }[winner] ?? "draws with";
-  $(".hands", row).textContent = `${number}. Your ${person} ${verb} ${agent}`;
+  const result = { person: "Won", agent: "Lost" }[winner] ?? "Drew";
+  $(".hands", row).textContent = `${number}. ${result}: ${person} vs ${agent}`;
   $(".opener", row).textContent =
     `${opener.side === "person" ? "You" : "The agent"} sealed ${opener.hand} as`;
   $(".digest", row).textContent = opener.digest;
