@@ -3,6 +3,9 @@
 import importlib
 import re
 import sys
+from pathlib import Path
+
+from wakehost_mend import mended
 
 sys.path.insert(0, sys.argv.pop(1))
 try:
@@ -14,3 +17,7 @@ except AssertionError as failure:
         text = re.split(r"\n+Caused by:", text)[0]
     ours = r'  File "(/1/wakehost(_main|/_snapshot)|/python/importlib|<frozen).*\n(    .*\n)*'
     sys.exit(re.sub(ours, "", text).replace('File "/0/', 'File "'))
+
+if sys.argv[-2] == "--output":
+    component = Path(sys.argv[-1])
+    component.write_bytes(mended(component.read_bytes()))

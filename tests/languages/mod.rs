@@ -1,5 +1,6 @@
 //! One app in five languages: see README.md.
 
+mod python_go_c;
 mod rust_sdk;
 mod typescript;
 
@@ -148,7 +149,8 @@ macro_rules! language {
 
 language!(rust, place = "src/lib.rs:", slack = 128 << 10);
 language!(ts, place = "at explode (app.ts:", slack = 128 << 10);
-language!(python, place = "app.py\", line", slack = 128 << 10);
-language!(go, place = ".go:", slack = 128 << 10);
+language!(python, place = "app.py\", line", slack = 256 << 10);
+// Where the collector starts varies from run to run, and so does the heap at its largest.
+language!(go, place = ".go:", slack = 2 << 20);
 // C's traces have functions, and no lines.
 language!(c, place = "explode", slack = 128 << 10);

@@ -82,6 +82,11 @@ def _finisher(kind: Any, args: tuple[Any, ...], name: str) -> tuple[Any, Callabl
     return kind, lambda value: value
 
 
+def cause(error: Err[R]) -> R:
+    """What an error of the bindings holds. Its traceback is a cycle, which would keep the call's data."""
+    return error.with_traceback(None).value
+
+
 def imported(function: Callable[P, R]) -> Callable[P, R]:
     """Wraps a function of the bindings: it checks its positional arguments, and raises `Problem`."""
     checks = [checker(hint, name) for name, hint in get_type_hints(function).items() if name != "return"]
@@ -92,7 +97,8 @@ def imported(function: Callable[P, R]) -> Callable[P, R]:
         try:
             return raw(*[check(arg) for check, arg in zip(checks, args, strict=True)])
         except Err as error:
-            raise Problem(error.value.code, error.value.detail) from None
+            problem = cause(error)
+        raise Problem(problem.code, problem.detail)
 
     return call
 

@@ -11,7 +11,7 @@ from componentize_py_types import Err, Ok
 from wit_world.imports import monotonic_clock, outgoing_handler, poll, streams
 from wit_world.imports import wasi_http_types as types
 
-from ._boundary import need_host, well_formed
+from ._boundary import cause, need_host, well_formed
 from ._errors import Problem
 from ._routes import encoded, joined
 from ._shapes import loads
@@ -105,17 +105,17 @@ def request(
                 case _:
                     raise AssertionError("a ready response is there, and is taken once")
     except Err as error:
-        raise _problem(error.value, parts.hostname) from None
+        raise _problem(cause(error), parts.hostname) from None
 
 
-def _problem(cause: object, host: str | None) -> Problem:
-    if isinstance(cause, streams.StreamError_LastOperationFailed):
-        with cause.value as failure:
-            cause = types.http_error_code(failure) or types.ErrorCode_HttpResponseIncomplete()
-    if isinstance(cause, types.ErrorCode_HttpRequestDenied):
+def _problem(error: object, host: str | None) -> Problem:
+    if isinstance(error, streams.StreamError_LastOperationFailed):
+        with error.value as failure:
+            error = types.http_error_code(failure) or types.ErrorCode_HttpResponseIncomplete()
+    if isinstance(error, types.ErrorCode_HttpRequestDenied):
         return Problem("not_granted", f"the grant `http` does not allow this request to {host}")
-    code = re.sub(r"(?<!^)(?=[A-Z])", "_", type(cause).__name__.removeprefix("ErrorCode_")).lower()
-    more = getattr(cause, "value", None)
+    code = re.sub(r"(?<!^)(?=[A-Z])", "_", type(error).__name__.removeprefix("ErrorCode_")).lower()
+    more = getattr(error, "value", None)
     return Problem(code, f"the request to {host} failed" + (f": {more}" if more else ""))
 
 
@@ -152,6 +152,6 @@ def _receive(incoming: types.IncomingResponse, deadline: float) -> Response:
                     _wait(stream.subscribe(), deadline)
                     data += stream.read(_CHUNK)
             except Err as error:
-                if not isinstance(error.value, streams.StreamError_Closed):
+                if not isinstance(cause(error), streams.StreamError_Closed):
                     raise
         return Response(incoming.status(), headers, bytes(data))

@@ -30,7 +30,8 @@ fn build(build: &Build) -> Result<Vec<u8>> {
     let target = target(build, &clang)?;
     build.write_sdk("c", "c")?;
 
-    let module = build.work.join("module.wasm");
+    // Relative, as the linker takes any `%` in this path for a placeholder.
+    let module = format!("{WORK}/module.wasm");
     let mut compile = Command::new(clang);
     compile.args([target, "-mexec-model=reactor", "-O2", "-g", "-fdebug-compilation-dir=."]);
     // With the stack first, its overflow traps, and does not overwrite the app's data.
@@ -40,7 +41,7 @@ fn build(build: &Build) -> Result<Vec<u8>> {
         compile.arg(format!("@{FLAGS}"));
     }
     build.run("Compiling with clang", compile.arg("-o").arg(&module))?;
-    build.wrap(fs::read(module)?)
+    build.wrap(fs::read(build.dir.join(module))?)
 }
 
 /// The flag for WASI preview 1, under the name that this clang's sysroot has for it.

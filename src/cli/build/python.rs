@@ -18,6 +18,7 @@ const PYTHON: Install = Install {
     windows: "winget install Python.Python.3.14",
 };
 
+/// `sdk/python/wakehost_mend.py` changes this version's runtime: another version may need that changed, or gone.
 const COMPONENTIZE_PY: &str = "0.25.1";
 /// The interpreter that this version of componentize-py puts in a component.
 const GUEST_PYTHON: &str = "3.14";
@@ -31,7 +32,7 @@ fn build(build: &Build) -> Result<Vec<u8>> {
 
     let componentize_py = || {
         let mut command = Command::new(&python);
-        command.arg("-I").arg(sdk.join("wakehost_build.py")).arg(&tool);
+        command.args(["-B", "-E", "-s"]).arg(sdk.join("wakehost_build.py")).arg(&tool);
         command.args(["--quiet", "--world", "app", "--wit-path"]).arg(&wit);
         // Without this it takes in whatever packages this machine's Python has.
         command.env("VIRTUAL_ENV", &packages);

@@ -47,9 +47,12 @@ func realloc(old unsafe.Pointer, oldSize, align, size uintptr) unsafe.Pointer {
 		earlyUsed += (size + 7) / 8
 		return unsafe.Pointer(&early[uintptr(len(early))-earlyUsed])
 	}
-	// A collection reads the clock, and a component that calls an import from here traps.
+	// A component that calls an import from here traps. So no collection may start, and the allocator, which
+	// reads the clock when the heap grows, must be given the time as it last was.
 	procPin()
+	pauseClock(true)
 	block := Allocate(&hostPins, size, align)
+	pauseClock(false)
 	procUnpin()
 	copy(unsafe.Slice((*byte)(block), size), unsafe.Slice((*byte)(old), oldSize))
 	hostBytes += size
@@ -61,3 +64,6 @@ func procPin() int
 
 //go:linkname procUnpin runtime.procUnpin
 func procUnpin()
+
+//go:wasmimport wasi_snapshot_preview1 adapter_monotonic_clock_set_paused
+func pauseClock(paused bool)
