@@ -202,7 +202,7 @@ fn outcome(outcome: Outcome) -> Value {
     }
 }
 
-fn report(result: Result<impl Serialize, Problem>) -> Value {
+pub fn report(result: Result<impl Serialize, Problem>) -> Value {
     result.map_or_else(|problem| refusal(&problem.code, problem.detail), |value| json!(value))
 }
 

@@ -1,6 +1,7 @@
 //! A guest that runs a program of host calls from any export, and reports each result. See the README.
 
 mod files;
+mod granted;
 mod host;
 mod program;
 mod system;
@@ -56,6 +57,10 @@ impl Guest for Probe {
     }
 
     fn notify(notice: Notice) -> Result<(), String> {
+        let ignored = wakehost::host::settings::get("ignored").unwrap_or("[]".into());
+        if program::parse::<Vec<String>>(ignored.as_bytes())?.contains(&notice.kind) {
+            return Ok(());
+        }
         let data: Value = program::parse(notice.data.as_bytes())?;
         let about = json!({
             "export": "notice", "subject": notice.kind,

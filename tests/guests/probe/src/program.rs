@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::exports::wakehost::host::backend::{Media, Tool, ToolResult};
 use crate::text::Text;
 use crate::wakehost::host::{log, settings};
-use crate::{files, host, refusal, system};
+use crate::{files, granted, host, refusal, system};
 
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "kebab-case")]
@@ -223,6 +223,7 @@ impl Call {
             Step::Register { tools } => self.tools.get_or_insert_default().extend(tools),
             Step::Other => {
                 let result = host::run(read(step)?);
+                let result = if result.is_some() { result } else { granted::run(read(step)?) };
                 let result = if result.is_some() { result } else { files::run(read(step)?) };
                 return result.map_or_else(|| read(step).map(system::run), Ok);
             }
