@@ -10,4 +10,4 @@ pub use guests::{AppFolder, guest, root};
 pub use guests::{built, example};
 pub use probe::{Pause, post, program, reports, run, run_tool, try_run};
 pub use scratch::{Scratch, cache_dir, limits};
-pub use waiting::{DEADLINE, change, eventually, soon};
+pub use waiting::{change, eventually, soon};
