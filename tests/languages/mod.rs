@@ -1,6 +1,7 @@
 //! One app in five languages: see README.md.
 
 mod python_go_c;
+mod reach;
 mod rust_sdk;
 mod typescript;
 
@@ -46,7 +47,7 @@ struct Opened {
     app: App,
     chat: Session,
     tab: Tab,
-    _host: Scratch,
+    host: Scratch,
 }
 
 impl Opened {
@@ -54,7 +55,7 @@ impl Opened {
         let host = Scratch::new().await;
         let app = host.install(guest(language)).await.unwrap();
         let chat = host.session("chat", "user").await.unwrap();
-        Self { tab: chat.open(&app).await.unwrap(), app, chat, _host: host }
+        Self { tab: chat.open(&app).await.unwrap(), app, chat, host }
     }
 
     async fn route(&self, method: &str, path: &str, body: &str) -> Bytes {

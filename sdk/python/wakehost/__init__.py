@@ -7,7 +7,26 @@ from ._app import App
 from ._caller import Caller, Session
 from ._errors import Problem, Refusal
 from ._log import log
-from ._notices import AgentEvent, ChatEvent, Ending, Notice, SessionDeleted, WakeEnded
+from ._notices import (
+    AgentEvent,
+    ChatEvent,
+    ChatMessage,
+    ChatText,
+    ChatTurnFinished,
+    ChatTurnStarted,
+    Ending,
+    Notice,
+    PermissionRequested,
+    QuestionRequested,
+    RunFinished,
+    RunOutcome,
+    RunStarted,
+    RunText,
+    SessionDeleted,
+    ToolFinished,
+    ToolStarted,
+    WakeEnded,
+)
 from ._routes import Request, Response
 from ._shapes import Sealed
 from ._tools import Media, Tool, ToolResult
@@ -22,6 +41,18 @@ __all__ = [
     "App",
     "Caller",
     "ChatEvent",
+    "ChatMessage",
+    "ChatText",
+    "ChatTurnFinished",
+    "ChatTurnStarted",
+    "PermissionRequested",
+    "QuestionRequested",
+    "RunFinished",
+    "RunOutcome",
+    "RunStarted",
+    "RunText",
+    "ToolFinished",
+    "ToolStarted",
     "Delivered",
     "Ending",
     "Failed",

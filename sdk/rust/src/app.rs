@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use crate::router::Router;
-use crate::{Ctx, Host, IntoResponse, Notice, Reply, Request, Result, Tool, WakeEnded};
+use crate::{ChatEvent, Ctx, Host, IntoResponse, Notice, Reply, Request, Result, RunEvent, Tool, WakeEnded};
 
 type OnLoad = Box<dyn Fn(&Host, &str) -> Result<Vec<Tool>>>;
 type OnPoll = Box<dyn Fn(&Host) -> Result<Vec<String>>>;
@@ -125,6 +125,16 @@ impl App {
     /// Runs once for each delivered wake, when it has ended.
     pub fn on_wake_ended(self, handler: impl Fn(&Ctx, WakeEnded) -> Result + 'static) -> Self {
         self.on_notice("wake.ended", move |ctx, notice| handler(ctx, notice.data()?))
+    }
+
+    /// Runs for each `agent.*` notice, of the private session [`Ctx::session_id`].
+    pub fn on_agent_event(self, handler: impl Fn(&Ctx, RunEvent) -> Result + 'static) -> Self {
+        self.on_notice("agent.*", move |ctx, notice| handler(ctx, notice.event()?))
+    }
+
+    /// Runs for each `chat.*` notice, of the observed chat [`Ctx::session_id`].
+    pub fn on_chat_event(self, handler: impl Fn(&Ctx, ChatEvent) -> Result + 'static) -> Self {
+        self.on_notice("chat.*", move |ctx, notice| handler(ctx, notice.event()?))
     }
 
     /// Runs when a user of the app has deleted the chat [`Ctx::session_id`].

@@ -8,6 +8,7 @@ mod app;
 mod backend;
 mod ctx;
 mod error;
+mod event;
 pub mod host;
 mod notice;
 mod request;
@@ -18,6 +19,7 @@ mod tool;
 pub use app::App;
 pub use ctx::Ctx;
 pub use error::{Error, Result};
+pub use event::{AgentEvent, ChatEvent, RunEvent, RunOutcome};
 pub use host::{DATA_DIR, Host, Outcome, Wake};
 pub use notice::{Ending, Notice, WakeEnded};
 pub use request::Request;
@@ -31,8 +33,8 @@ pub mod prelude {
     pub use serde_json::{Value, json};
 
     pub use crate::{
-        App, Ctx, DATA_DIR, Ending, Error, Host, Json, Notice, Outcome, Reply, Request, Response, Result,
-        Tool, Wake, WakeEnded, app, refuse,
+        AgentEvent, App, ChatEvent, Ctx, DATA_DIR, Ending, Error, Host, Json, Notice, Outcome, Reply,
+        Request, Response, Result, RunEvent, RunOutcome, Tool, Wake, WakeEnded, app, refuse,
     };
 }
 
@@ -60,7 +62,7 @@ pub mod bindings {
                 #[derive(serde::Serialize)] #[serde(rename_all = "camelCase")]
             ],
             "wakehost:host/transcripts@0.1.0/message": [
-                #[derive(serde::Serialize)] #[serde(rename_all = "camelCase")]
+                #[derive(serde::Serialize, serde::Deserialize)] #[serde(rename_all = "camelCase")]
             ],
             "wakehost:host/connectors@0.1.0/connector-tool": [
                 #[derive(serde::Serialize)] #[serde(rename_all = "camelCase")]

@@ -1,6 +1,8 @@
 //! Things that happened outside the app.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::Result;
 
@@ -17,6 +19,13 @@ impl Notice {
     #[track_caller]
     pub fn data<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
         Ok(serde_json::from_str(&self.data)?)
+    }
+
+    /// The notice as an enum, whose tag `type` is its kind less the family.
+    pub(crate) fn event<T: DeserializeOwned>(&self) -> Result<T> {
+        let mut fields: Map<String, Value> = self.data()?;
+        fields.insert("type".into(), self.kind.split_once('.').map(|(_, name)| name).into());
+        Ok(serde_json::from_value(fields.into())?)
     }
 
     pub(crate) fn is(&self, kinds: &str) -> bool {

@@ -13,10 +13,14 @@ use super::checks::{Failure, Found, fits, same, shown};
 use super::scenario::{Failing, Restart, Step};
 use super::stage::{Seat, Stage};
 use crate::contract::ids::{qualified, unqualified};
+use crate::duties::Reply;
 use crate::{Code, SessionOptions};
 
+/// Whom a step means that names no `user`.
+const USER: &str = "user";
+
 /// An action's result, if it has one.
-type Acted = Result<Option<Found>, Failure>;
+pub(super) type Acted = Result<Option<Found>, Failure>;
 
 impl Stage<'_> {
     pub(super) async fn act(&mut self, step: &Step) -> Acted {
@@ -27,6 +31,17 @@ impl Stage<'_> {
             Step { event: Some(name), .. } => return self.event(name, step),
             Step { stored: Some(key), .. } => return self.stored(key, step).await,
             Step { poll: Some(monitor), .. } => return self.poll(monitor, step).await,
+            Step { run: Some(wanted), .. } => return self.runs.take(*wanted),
+            Step { call: Some(tool), .. } => {
+                return self.runs.call(&qualified(self.app.id(), tool), step).await;
+            }
+            Step { answer: Some(_), .. } => return self.runs.answer().await,
+            Step { called: Some(tool), .. } => {
+                let none =
+                    || Failure::mismatch("", "the app did not call it", format!("a call of {tool}"), "none");
+                let input = self.connectors.called(tool)?.ok_or_else(none)?;
+                return Ok(Some(Found::new("the connector's input", input.to_string())));
+            }
             Step { log: Some(_), .. } => {
                 let lines: Vec<_> = self.app.log(0).into_iter().map(|line| line.text).collect();
                 return Ok(Some(Found::new("the log", lines.join("\n"))));
@@ -65,6 +80,23 @@ impl Stage<'_> {
             Step { serve: Some(path), .. } => self.serve(path, step)?,
             Step { restart: Some(Restart::Service), .. } => self.restart_service().await?,
             Step { restart: Some(Restart::Host), .. } => self.restart_host().await?,
+            Step { sign_in: Some(account), .. } => {
+                self.host.sign_in(step.user.as_deref().unwrap_or(USER), account).await?
+            }
+            Step { sign_out: Some(_), .. } => {
+                self.host.sign_out(step.user.as_deref().unwrap_or(USER)).await?
+            }
+            Step { connector: Some(tool), .. } => {
+                let reply = match step.fails() {
+                    true => Reply::Failed { detail: format!("{tool} has failed") },
+                    false => Reply::ConnectorResult { output: step.body.clone().unwrap_or_default() },
+                };
+                self.connectors.set(tool, reply)?;
+            }
+            Step { say: Some(text), .. } => self.runs.say(text).await?,
+            Step { permit: Some(tool), .. } => self.runs.permit(tool, step).await?,
+            Step { ask: Some(question), .. } => self.runs.ask(question).await?,
+            Step { end: Some(text), .. } => self.runs.end(text, step.fails()).await?,
             _ => {}
         }
         Ok(None)
@@ -73,7 +105,7 @@ impl Stage<'_> {
     async fn open(&mut self, name: &str, in_session: bool, step: &Step) -> Result<()> {
         let earlier = self.seats.remove(name);
         let user = step.user.as_ref().or(earlier.as_ref().map(|seat| &seat.user));
-        let user = user.map_or("user", String::as_str).to_owned();
+        let user = user.map_or(USER, String::as_str).to_owned();
         let mut seat = if in_session {
             let (scope, writable) = (step.scope.clone(), step.writable);
             let options =
@@ -218,7 +250,7 @@ fn message(step: &Step) -> Result<(HeaderMap, Bytes)> {
 }
 
 /// Checks a call's success or failure against the step's `error`.
-fn failed_as_told(
+pub(super) fn failed_as_told(
     step: &Step,
     what: &str,
     failed: bool,

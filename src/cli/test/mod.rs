@@ -2,7 +2,9 @@
 
 mod actions;
 mod checks;
+mod connectors;
 mod origin;
+mod runs;
 mod scenario;
 mod screenshot;
 mod stage;

@@ -37,6 +37,17 @@ const ACTIONS: &[(&str, &[&[&str]])] = &[
     ("serve", &[&["body", "headers", "status"]]),
     ("requested", &[CHECKS]),
     ("restart", &[]),
+    ("sign-in", &[&["user"]]),
+    ("sign-out", &[&["user"]]),
+    ("connector", &[&["body", "error"]]),
+    ("called", &[CHECKS]),
+    ("run", &[CHECKS]),
+    ("say", &[]),
+    ("call", &[CHECKS, &["arguments", "error"]]),
+    ("permit", &[&["arguments"]]),
+    ("ask", &[]),
+    ("answer", &[CHECKS]),
+    ("end", &[&["error"]]),
 ];
 
 pub(super) struct Scenario<'a> {
@@ -94,6 +105,17 @@ pub(super) struct Step {
     pub serve: Option<String>,
     pub requested: Option<String>,
     pub restart: Option<Restart>,
+    pub sign_in: Option<String>,
+    pub sign_out: Option<bool>,
+    pub connector: Option<String>,
+    pub called: Option<String>,
+    pub run: Option<bool>,
+    pub say: Option<String>,
+    pub call: Option<String>,
+    pub permit: Option<String>,
+    pub ask: Option<String>,
+    pub answer: Option<bool>,
+    pub end: Option<String>,
 
     pub session: Option<String>,
     pub screenshot: Option<String>,
@@ -163,6 +185,13 @@ impl Texts {
     }
 }
 
+impl Step {
+    /// Whether `error` asks for a failure.
+    pub fn fails(&self) -> bool {
+        !matches!(self.error, None | Some(Failing::Any(false)))
+    }
+}
+
 impl<'a> Scenario<'a> {
     pub fn parse(file: TomlFile<'a>) -> Result<Self, String> {
         let Written { settings, grants, limits, step: steps } = file.parse()?;
@@ -204,9 +233,10 @@ fn action_of(step: &Step, keys: &Spanned<Keys>) -> Result<&'static str, (Range<u
         }
     };
 
-    // These two have no result to check.
+    // These have no result to check.
     let (written, others): (String, &[&[&str]]) = match action {
         "wake" if step.wake == Some(false) => ("`wake = false`".into(), &[]),
+        "run" if step.run == Some(false) => ("`run = false`".into(), &[]),
         "stored" if step.missing => ("`missing = true`".into(), &[&["missing"]]),
         _ => (format!("`{action}`"), others),
     };
@@ -219,7 +249,7 @@ fn action_of(step: &Step, keys: &Spanned<Keys>) -> Result<&'static str, (Range<u
             return Err((span, format!("`{key}` needs `{needed}`")));
         }
     }
-    if step.finish == Some(false) || step.log == Some(false) {
+    if [step.finish, step.log, step.sign_out, step.answer].contains(&Some(false)) {
         return Err((span(action).unwrap_or_default(), format!("`{action}` can only be true")));
     }
     Ok(action)

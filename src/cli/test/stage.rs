@@ -11,7 +11,9 @@ use tempfile::TempDir;
 
 use super::Args;
 use super::checks::Failure;
+use super::connectors::CannedConnectors;
 use super::origin::CannedOrigin;
+use super::runs::Runs;
 use super::scenario::{Placed, Scenario, Step};
 use super::screenshot::Shot;
 use super::values::Values;
@@ -25,6 +27,8 @@ pub(super) struct Stage<'a> {
     pub host: Host,
     pub app: App,
     pub origin: CannedOrigin,
+    pub connectors: CannedConnectors,
+    pub runs: Runs,
     /// Sessions and views, by the scenario's names for them.
     pub seats: BTreeMap<String, Seat>,
     /// The name of the one that was opened last.
@@ -81,7 +85,11 @@ impl<'a> Stage<'a> {
         let builder = args.cache.builder(&scratch.path().join("state"));
         let host = builder.limits(scenario.limits.clone()).open().await?;
         let source = asking_for(&origin, &args.dir, &scratch.path().join("app"), host.limits())?;
+        let connectors = CannedConnectors::default();
+        connectors.serve(&host);
         let mut stage = Self {
+            runs: Runs::serve(&host),
+            connectors,
             app: host.install(source).await?,
             values: Values::new(&origin.url),
             host,
@@ -146,6 +154,9 @@ impl<'a> Stage<'a> {
         let found = self.act(step).await?;
         // Each step sees all that came of those before it, also what a notice's handler did.
         self.app.settle().await?;
+        while self.runs.await_due(self.seats.values().map(|seat| &seat.tab)).await? {
+            self.app.settle().await?;
+        }
         self.seats.values_mut().for_each(Seat::listen);
         found.map_or(Ok(()), |found| found.check(step, &mut self.values))
     }
@@ -190,6 +201,8 @@ impl<'a> Stage<'a> {
         self.host.shutdown().await;
         let builder = self.args.cache.builder(self.host.state_dir());
         self.host = builder.limits(self.host.limits().clone()).open().await?;
+        self.connectors.serve(&self.host);
+        self.runs = Runs::serve(&self.host);
         self.app = self.host.app(self.app.id())?;
         for seat in self.seats.values_mut() {
             seat.turn.take().map(Turn::detach);

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import extras
+import reach
 from wakehost import (
     DATA_DIR,
     App,
@@ -32,6 +33,7 @@ from wakehost import (
 
 app = App()
 extras.add_to(app)
+reach.add_to(app)
 
 
 def explode() -> None:

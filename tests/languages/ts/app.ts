@@ -2,6 +2,7 @@
 
 import { app, type CallContext, HostError, Refusal, type RouteContext } from "wakehost";
 import * as z from "zod";
+import "./reach.ts";
 import "./runtime.ts";
 import "./sdk.ts";
 

@@ -18,6 +18,10 @@ app.get("/notes/:name", (ctx) => ctx.params.id);
 app.post("/ask", (ctx) => ctx.host.wake({ ...ctx, message: "Hello" }).id);
 // @ts-expect-error: no wake ends so
 app.on("wake.ended", (_, { ending }) => ending === "done");
+// @ts-expect-error: there is no such notice
+app.on("agent.turn.ended", () => {});
+// @ts-expect-error: only some of a family have a text
+app.on("agent.*", (_, event) => event.text);
 // @ts-expect-error: a poll has no caller
 app.monitor("m", (ctx) => [ctx.userId]);
 // @ts-expect-error: the guest has no sockets

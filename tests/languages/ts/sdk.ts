@@ -100,6 +100,4 @@ app.monitor("broken", () => {
 });
 
 app.onLoad((_, scope) => console.info(`loaded "${scope}"`));
-app.on("session.deleted", (ctx) =>
-  ctx.events.publish("deleted", ctx.sessionId, { userId: ctx.userId as string }),
-);
+app.on("session.deleted", (ctx) => ctx.events.publish("deleted", ctx.sessionId, { userId: ctx.userId }));

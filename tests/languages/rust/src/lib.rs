@@ -1,5 +1,6 @@
 //! The app that a guest in every language is, in Rust.
 
+mod reach;
 mod sdk;
 
 use std::fs;
@@ -7,7 +8,7 @@ use std::path::Path;
 
 use wakehost_guest::prelude::*;
 
-app!(sdk::extend(suite()));
+app!(reach::extend(sdk::extend(suite())));
 
 fn suite() -> App {
     App::new()
