@@ -17,6 +17,7 @@ examples! {
     battleship_passes_its_scenarios: "battleship",
     checkers_passes_its_scenarios: "checkers",
     chess_passes_its_scenarios: "chess",
+    research_desk_passes_its_scenarios: "research-desk",
     rock_paper_scissors_passes_its_scenarios: "rock-paper-scissors",
     shared_notes_passes_its_scenarios: "shared-notes",
     tic_tac_toe_passes_its_scenarios: "tic-tac-toe",

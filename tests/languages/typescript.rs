@@ -30,8 +30,8 @@ fn build_error(app: &Path, source: &str) -> String {
 }
 
 #[test]
-fn the_types_of_checkers_and_the_watcher_hold() {
-    for app in ["checkers", "watcher"].map(example) {
+fn the_types_of_the_reference_apps_hold() {
+    for app in ["checkers", "research-desk", "watcher"].map(example) {
         succeed(tsc().arg("--project").arg(app));
     }
 }
