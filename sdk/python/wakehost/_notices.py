@@ -169,4 +169,4 @@ def typed(notice: backend.Notice) -> Notice:
 
 
 def _filled(record: type[Record], values: dict[str, Any]) -> Record:
-    return record(**{field.name: values.get(field.name) for field in fields(record)})
+    return record(**{field.name: values[field.name] for field in fields(record)})
