@@ -398,6 +398,27 @@ export const agent = {
   open: (id) => request("POST", `${sessionPath(id)}/panel`),
 };
 
+/**
+ * What the page shows, for an agent.
+ * @param {boolean} withPicture
+ */
+async function inspect(withPicture) {
+  // A page that has only just loaded has yet to fetch its state.
+  await Promise.race([flowing, new Promise((resolve) => setTimeout(resolve, 5000))]);
+  await queue;
+  // biome-ignore lint/performance/useDomNodeTextContent: what is hidden must stay out.
+  const text = document.body.innerText;
+  if (!withPicture) return { text };
+  const { screenshot } = await import(new URL("host/snapshot.js", tab).href);
+  return { text, screenshot: await screenshot() };
+}
+
+addEventListener("message", async ({ source, data, ports }) => {
+  if (source !== parent || data?.type !== "wakehost.inspect") return;
+  ports[0]?.postMessage(await inspect(data.screenshot).catch((error) => ({ error: error.message })));
+});
+
+const flowing = new Promise((resolve) => onRefresh(() => resolve(undefined)));
 connect(100);
 
 /** @type {Promise<{ app: string, userId: string, sessionId: string | null, digest: string }>} */

@@ -1,11 +1,13 @@
 //! What `serve`, `dev` and `mcp` share: the state folder, the config file, the address, and stopping.
 
+use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
 use serde::Deserialize;
+use url::Url;
 
 use super::mcp::leases::{self, Leases};
 use crate::http::{Presets, Server};
@@ -49,6 +51,45 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 pub(super) struct Config {
     pub limits: Limits,
     pub apps: Presets,
+    pub accounts: BTreeMap<String, Account>,
+}
+
+/// An account that the workbench can sign in to.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Account {
+    pub connectors: BTreeMap<String, McpServer>,
+}
+
+/// How a connector is reached.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "McpServerKeys")]
+pub(super) enum McpServer {
+    Command { program: String, arguments: Vec<String>, env: BTreeMap<String, String> },
+    Url { url: Url, headers: BTreeMap<String, String> },
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct McpServerKeys {
+    command: Vec<String>,
+    env: BTreeMap<String, String>,
+    url: Option<Url>,
+    headers: BTreeMap<String, String>,
+}
+
+impl TryFrom<McpServerKeys> for McpServer {
+    type Error = &'static str;
+
+    fn try_from(McpServerKeys { command, env, url, headers }: McpServerKeys) -> Result<Self, Self::Error> {
+        match (&command[..], url) {
+            ([program, arguments @ ..], None) if headers.is_empty() => {
+                Ok(Self::Command { program: program.clone(), arguments: arguments.to_vec(), env })
+            }
+            ([], Some(url)) if env.is_empty() => Ok(Self::Url { url, headers }),
+            _ => Err("a connector has either a `command`, with any `env`, or a `url`, with any `headers`"),
+        }
+    }
 }
 
 /// The platform's folders for wakehost.
@@ -74,7 +115,7 @@ impl HostArgs {
 
     /// Opens the state folder under the config file's limits, and applies its grants and settings.
     pub async fn open(&self) -> anyhow::Result<Configured> {
-        let Config { limits, apps: presets } = self.read_config()?;
+        let Config { limits, apps: presets, accounts } = self.read_config()?;
         // Once SIGXFSZ is caught, a write past `ulimit -f` fails as on a full disk, and kills nothing.
         #[cfg(unix)]
         drop(tokio::signal::unix::signal(tokio::signal::unix::SignalKind::from_raw(25))?);
@@ -84,7 +125,7 @@ impl HostArgs {
         }
         let host = builder.open().await?;
         presets.apply(&host).await?;
-        Ok(Configured { mcp: Mcp::new(&host), leases: Arc::default(), host, presets })
+        Ok(Configured { mcp: Mcp::new(&host), leases: Arc::default(), host, presets, accounts })
     }
 }
 
@@ -93,6 +134,7 @@ impl HostArgs {
 pub(super) struct Configured {
     pub host: Host,
     pub presets: Presets,
+    pub accounts: BTreeMap<String, Account>,
     /// It hands out endpoints once [`Configured::bind`] has run.
     pub mcp: Mcp,
     pub leases: Arc<Leases>,

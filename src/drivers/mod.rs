@@ -17,6 +17,7 @@
 mod acp;
 mod model;
 mod permission;
+mod private;
 mod script;
 
 use std::sync::Arc;
@@ -30,6 +31,7 @@ use serde_json::Value;
 pub use self::acp::Acp;
 pub use self::model::{Model, ModelOptions};
 pub use self::permission::{Choice, Reply};
+pub use self::private::{Connectors, drive_private};
 pub use self::script::{Script, Scripted};
 use crate::{Error, ToolInfo, ToolOutput, Turn, TurnInfo};
 
@@ -166,6 +168,11 @@ impl Run<'_> {
     /// The model to use instead of the agent's own. It can change during the turn.
     pub fn model(&self) -> Option<String> {
         self.turn.model()
+    }
+
+    /// Whether it is a run in an app's private session: an app has started it, and no wake.
+    pub fn is_private(&self) -> bool {
+        self.info().app.is_some() && self.info().message.is_none()
     }
 
     /// Adds to what the agent has written.

@@ -142,6 +142,16 @@ impl Run {
         )
     }
 
+    /// The arguments of one of the app's tools as a transcript may show them.
+    pub fn shown_arguments(&self, name: &str, arguments: &Value) -> Value {
+        self.session().shown_arguments(name, arguments)
+    }
+
+    /// The account whose connectors its agent may use now. It fails with `revoked` where the app's backend would.
+    pub fn account(&self) -> Result<String> {
+        Ok(self.host.0.ledger.state().connector_access(&self.run.app, &self.run.user)?.account.clone())
+    }
+
     /// Resolves once it has ended, as by being cancelled, or the host has shut down.
     pub async fn ended(&self) {
         self.run.ended.run_until_cancelled(self.host.closed()).await;

@@ -19,6 +19,8 @@ pub struct Preset {
     pub grants: Option<Grants>,
     /// Replaces the app's settings.
     pub settings: Option<BTreeMap<String, String>>,
+    /// Whether it is one of the host application's own.
+    pub official: Option<bool>,
 }
 
 impl Presets {
@@ -33,10 +35,14 @@ impl Presets {
     /// Installs or upgrades an app. Its preset gives what `options` leaves out.
     pub async fn install(&self, host: &Host, path: &Path, options: InstallOptions) -> Result<App> {
         let (has_grants, has_settings) = (options.grants.is_some(), options.settings.is_some());
+        let has_official = options.official.is_some();
         let app = host.install_with(path, options).await?;
-        let Preset { grants, settings } = self.of(&app);
-        let rest =
-            Preset { grants: grants.filter(|_| !has_grants), settings: settings.filter(|_| !has_settings) };
+        let Preset { grants, settings, official } = self.of(&app);
+        let rest = Preset {
+            grants: grants.filter(|_| !has_grants),
+            settings: settings.filter(|_| !has_settings),
+            official: official.filter(|_| !has_official),
+        };
         rest.apply(&app).await?;
         Ok(app)
     }
@@ -50,6 +56,9 @@ impl Preset {
     async fn apply(self, app: &App) -> Result<()> {
         if let Some(grants) = self.grants {
             app.set_grants(grants).await?;
+        }
+        if let Some(official) = self.official {
+            app.set_official(official).await?;
         }
         if let Some(mut settings) = self.settings {
             // No error: the version that declares it may be the next to be installed.

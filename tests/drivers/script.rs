@@ -165,7 +165,7 @@ fn the_scripts_in_the_manual_are_valid_also_with_a_bom_and_crlf() {
     let manual = fs::read_to_string(root().join("docs/workbench.md")).unwrap();
     let blocks = manual.split("```toml").skip(1).map(|rest| rest.split("```").next().unwrap());
     let scripts: Vec<_> = blocks.filter(|block| block.contains("[[rules]]")).collect();
-    assert_eq!(scripts.len(), 2);
+    assert_eq!(scripts.len(), 3);
     for script in scripts {
         let lines: Vec<_> = script.lines().collect();
         assert!(read(&format!("\u{feff}{}", lines.join("\r\n"))).unwrap().is_some());

@@ -4,7 +4,7 @@
 
 import { call, fragment, Problem, path } from "./api.js";
 import { button, byId, confirmed, h, listed } from "./dom.js";
-import { appName, chatTitle, inFront, refresh, state } from "./state.js";
+import { appName, chatTitle, inFront, refresh, state, USER } from "./state.js";
 
 const notice = byId("notice");
 
@@ -64,7 +64,7 @@ export const newChat = () =>
     const numbers = state.chats.map((chat) => Number(/^Chat (\d+)$/.exec(chat.title)?.[1] ?? 0));
     const id = `chat-${Date.now()}`;
     await call("PUT", path`/v1/sessions/${id}`, {
-      userId: "you",
+      userId: USER,
       title: `Chat ${Math.max(0, ...numbers) + 1}`,
     });
     location.hash = chatAddress(id);

@@ -48,29 +48,45 @@ export async function call(method, address, body) {
 }
 
 /**
- * Calls `changed` when an event stream opens, sends anything or breaks, and reconnects. `EventSource` cannot
- * send the token. A hidden window lets go, since a browser allows six connections over all its windows.
- * @param {string} address
- * @param {() => void} changed
+ * The data of a stream's events.
+ * @param {Response} response
  */
-export async function follow(address, changed) {
+async function* eventsOf(response) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let read = await reader?.read(); read && !read.done; read = await reader?.read()) {
+    const lines = (rest + read.value).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines) if (line.startsWith("data:")) yield line.slice(5);
+  }
+}
+
+/**
+ * Gives `receive` each event of a stream, and `opened` and `broken` around them, and reconnects. `EventSource`
+ * cannot send the token. A hidden window lets go, since a browser allows six connections over all its windows.
+ * @param {string} address
+ * @param {(event: any) => unknown} receive
+ * @param {() => boolean} isNeeded whether to hold on though hidden
+ */
+export async function follow(address, receive, isNeeded = () => false) {
+  const isIdle = () => document.hidden && !isNeeded();
   for (;;) {
-    while (document.hidden) {
+    while (isIdle()) {
       await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
     }
     const abort = new AbortController();
-    const { signal } = abort;
-    document.addEventListener("visibilitychange", () => abort.abort(), { signal });
+    const watch = setInterval(() => isIdle() && abort.abort(), 1000);
     try {
-      const reader = (await request(address, { signal })).body?.getReader();
-      do changed();
-      while (reader && !(await reader.read()).done);
+      const response = await request(address, { signal: abort.signal });
+      await receive({ type: "opened" });
+      for await (const data of eventsOf(response)) await receive(JSON.parse(data));
     } catch {
-      // The refresh below meets the same fault, and shows it.
+      // The next refresh meets the same fault, and shows it.
     }
-    if (signal.aborted) continue;
+    clearInterval(watch);
+    if (abort.signal.aborted) continue;
     abort.abort();
-    changed();
+    await receive({ type: "broken" });
     await new Promise((resolve) => setTimeout(resolve, 500));
   }
 }

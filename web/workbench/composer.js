@@ -16,18 +16,28 @@ const stop = byId("stop");
 /** @typedef {{ text: string, leftOut: string[] }} Draft */
 
 /**
- * @param {Chat} chat
+ * @param {{ id: string }} chat
  * @returns {Draft}
  */
-const draftOf = (chat) => JSON.parse(sessionStorage.getItem(chat.id) ?? '{"text":"","leftOut":[]}');
+export const draftOf = (chat) => JSON.parse(sessionStorage.getItem(chat.id) ?? '{"text":"","leftOut":[]}');
 
 /**
- * @param {Chat} chat
+ * @param {{ id: string }} chat
  * @param {Partial<Draft>} change
  */
 function editDraft(chat, change) {
   sessionStorage.setItem(chat.id, JSON.stringify({ ...draftOf(chat), ...change }));
   drawComposer();
+}
+
+/**
+ * Adds text to a chat's draft, on a line of its own.
+ * @param {string} id
+ * @param {string} added
+ */
+export function appendToDraft(id, added) {
+  const { text } = draftOf({ id });
+  editDraft({ id }, { text: /(^|\n)$/.test(text) ? text + added : `${text}\n${added}` });
 }
 
 /** @param {Chat} chat */
@@ -62,7 +72,9 @@ function drawComposer() {
   if (!chat) return;
   const { text } = draftOf(chat);
   if (input.value !== text) input.value = text;
-  send.disabled = sending || Boolean(chat.activeTurn) || !text.trim();
+  input.disabled = !chat.writable;
+  input.placeholder = chat.writable ? "Write a message, or @ for an app" : "This chat is read-only";
+  send.disabled = sending || !chat.writable || Boolean(chat.activeTurn) || !text.trim();
   stop.hidden = !chat.activeTurn;
   stop.textContent = chat.waitingWakes > 0 ? `Stop turn (${chat.waitingWakes} waiting)` : "Stop turn";
   drawChips(chat);

@@ -1,4 +1,4 @@
-// The document around one app's page: it holds the page's frame, and passes the theme on.
+// The document around one app's page: it holds the page's frame, and passes the workbench's messages on.
 
 import { h } from "./dom.js";
 import { followTheme } from "./theme.js";
@@ -14,4 +14,7 @@ const tellTheme = () => {
 };
 frame.addEventListener("load", tellTheme);
 followTheme(tellTheme);
+addEventListener("message", ({ origin, data, ports }) => {
+  if (origin === location.origin) frame.contentWindow?.postMessage(data, "*", [...ports]);
+});
 document.body.append(frame);

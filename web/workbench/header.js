@@ -1,18 +1,22 @@
-// The shown chat's title, and the choice of agent.
+// The shown chat's title and settings, and the choice of agent.
 
 import { attempt, deleteChat } from "./actions.js";
-import { call } from "./api.js";
+import { call, path } from "./api.js";
 import { byId } from "./dom.js";
-import { chatTitle, onChange, state } from "./state.js";
+import { chatTitle, onChange, state, USER } from "./state.js";
 
 const agent = byId("agent", HTMLSelectElement);
+const readOnly = byId("read-only", HTMLInputElement);
+const remote = byId("remote", HTMLInputElement);
 const remove = byId("delete-chat");
 
 onChange(() => {
   const title = state.chat ? chatTitle(state.chat) : "Workbench";
   byId("title").textContent = title;
   document.title = `${title} · wakehost`;
-  remove.hidden = !state.chat;
+  remove.hidden = byId("settings-button").hidden = !state.chat;
+  readOnly.checked = state.chat?.writable === false;
+  remote.checked = state.chat?.local === false;
   const { real } = state.dev;
   if (real?.name !== agent.options[2]?.text) {
     agent.options[2]?.remove();
@@ -23,4 +27,11 @@ onChange(() => {
 });
 
 agent.addEventListener("change", () => attempt(() => call("PUT", "/dev/agent", { agent: agent.value })));
+byId("settings").addEventListener("change", () => {
+  const [id, settings] = [
+    state.chat?.id,
+    { userId: USER, writable: !readOnly.checked, local: !remote.checked },
+  ];
+  if (id) attempt(() => call("PUT", path`/v1/sessions/${id}`, settings));
+});
 remove.addEventListener("click", () => state.chat && deleteChat(state.chat));

@@ -11,6 +11,8 @@ import "./composer.js";
 import "./stage.js";
 import "./builds.js";
 import "./inspector.js";
+import "./panel.js";
+import "./duties.js";
 
 onChange(() => {
   const connection = byId("connection");
@@ -22,5 +24,4 @@ onChange(() => {
 });
 
 addEventListener("hashchange", refresh);
-follow("/v1/events", refresh);
 follow("/dev/events", refresh);

@@ -6,10 +6,11 @@ import { attempt } from "./actions.js";
 import { call, path } from "./api.js";
 import { button, byId, draw, h } from "./dom.js";
 import { schemaForm } from "./schema-form.js";
-import { onChange, state } from "./state.js";
+import { appName, onChange, state } from "./state.js";
 
 /** @param {Turn} turn */
 function panel(turn) {
+  const isPrivate = turn !== state.manualTurn;
   let busy = false;
   /** @param {object[]} steps */
   async function take(...steps) {
@@ -45,7 +46,8 @@ function panel(turn) {
   return h(
     "section",
     { "aria-label": "Manual answer" },
-    h("h2", {}, "Answer as the agent"),
+    h("h2", {}, isPrivate ? `Answer a private run of ${appName(turn.app ?? "")}` : "Answer as the agent"),
+    isPrivate && h("p", { class: "about" }, turn.prompt),
     turn.tools.length > 0 &&
       h(
         "form",
@@ -59,6 +61,6 @@ function panel(turn) {
 }
 
 onChange(() => {
-  const turn = state.manualTurn;
+  const turn = state.manualTurn ?? state.dev.manualRuns[0];
   draw(byId("manual"), turn?.id, () => [turn && panel(turn)]);
 });

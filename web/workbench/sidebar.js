@@ -1,12 +1,23 @@
-// The chats, the slots and the theme.
+// The chats, the slots, the account and the theme.
 
 /** @import { Chat } from "./types.js" */
 
 import { attempt, chatAddress, newChat } from "./actions.js";
 import { call, path } from "./api.js";
+import { draftOf } from "./composer.js";
 import { button, byId, draw, h } from "./dom.js";
-import { appName, chatTitle, onChange, state } from "./state.js";
+import { appName, chatTitle, onChange, state, USER } from "./state.js";
 import { chooseTheme, chosenTheme, followTheme } from "./theme.js";
+
+/** @param {Chat} chat */
+const marksOf = (chat) =>
+  [
+    !chat.writable && "Read-only",
+    !chat.local && "Remote",
+    chat.id !== state.chat?.id && draftOf(chat).text && "Draft",
+  ]
+    .filter(Boolean)
+    .join(" · ");
 
 /** @param {Chat} chat */
 function chatLink(chat) {
@@ -15,6 +26,7 @@ function chatLink(chat) {
     "a",
     { href: chatAddress(chat.id), "aria-current": current, "data-key": chat.id },
     h("span", { class: "title" }, chatTitle(chat)),
+    marksOf(chat) && h("span", { class: "tag" }, marksOf(chat)),
     chat.activeTurn && h("span", { class: "busy", role: "img", "aria-label": "a turn is running" }),
     chat.openApps.length > 0 &&
       h(
@@ -26,11 +38,13 @@ function chatLink(chat) {
 }
 
 function drawSlots() {
-  const running = state.apps.filter((app) => app.state === "running").map(({ id, name }) => ({ id, name }));
+  const running = state.apps
+    .filter((app) => app.state === "running")
+    .map(({ id, name, official }) => ({ id, name, official }));
   draw(byId("slots"), [running, state.slots], () => [
     h("h2", {}, "Slots", h("span", {}, `${running.length} of ${state.slots} in use`)),
     h("progress", { max: state.slots, value: running.length, "aria-label": "Slots in use" }),
-    ...running.map(({ id, name }) => {
+    ...running.map(({ id, name, official }) => {
       const stop = () => attempt(() => call("DELETE", path`/v1/apps/${id}/service`));
       const attributes = { class: "quiet", "aria-label": `Stop ${name}`, "data-key": id };
       return h(
@@ -38,14 +52,33 @@ function drawSlots() {
         {},
         h("span", { class: "dot running" }),
         h("span", { class: "name" }, name),
+        official && h("span", { class: "tag" }, "official"),
         button("Stop", stop, attributes),
       );
     }),
   ]);
 }
 
+const account = byId("account", HTMLSelectElement);
+
+function drawAccount() {
+  const names = [...new Set([...state.dev.accounts, state.account ?? []].flat())];
+  byId("account-setting").hidden = names.length === 0;
+  draw(account, names, () => [
+    ...names.map((name) => h("option", { value: name }, name)),
+    h("option", { value: "" }, "Signed out"),
+  ]);
+  account.value = state.account ?? "";
+}
+
+account.addEventListener("change", () => {
+  const [address, name] = [path`/v1/users/${USER}/account`, account.value];
+  attempt(() => (name ? call("PUT", address, { account: name }) : call("DELETE", address)));
+});
+
 onChange(() => {
-  const inputs = [state.chats, state.chat?.id, state.apps.map((app) => app.name)];
+  drawAccount();
+  const inputs = [state.chats, state.chats.map(marksOf), state.chat?.id, state.apps.map((app) => app.name)];
   draw(byId("chats"), inputs, () => state.chats.map((chat) => h("li", {}, chatLink(chat))));
   drawSlots();
 });

@@ -3,10 +3,14 @@
 /** @import { App, Chat, Tab } from "./types.js" */
 
 import { closeApp, openApp } from "./actions.js";
+import { call, path } from "./api.js";
 import { button, byId, draw, h } from "./dom.js";
+import { pageFrame } from "./frames.js";
 import { appName, inFront, onChange, refresh, state } from "./state.js";
+import { isPoppedOut, move, showWindow } from "./windows.js";
 
 const tabs = byId("tabs");
+const popOut = byId("pop-out");
 const placeholder = byId("placeholder");
 /**
  * By the tab's address.
@@ -49,18 +53,31 @@ tabs.addEventListener("keydown", ({ key, target }) => {
 });
 
 /**
- * @param {Chat} chat
+ * A tab's frame, which is loaded in the background if it is not there yet.
+ * @param {string} chat
  * @param {Tab} tab
  */
-function addPage(chat, { app, url }) {
-  const frame = h("iframe", {
-    title: appName(app),
-    src: new URL(url).pathname.replace(/^\/t\/(\w+)\/$/, "/frame/$1"),
-    "data-app": app,
-  });
-  frame.addEventListener("load", () => frame.toggleAttribute("data-loaded", true));
-  pages.set(url, { chat: chat.id, app, frame });
-  byId("frames").append(frame);
+function ensurePage(chat, tab) {
+  const known = pages.get(tab.url);
+  if (known) return known.frame;
+  const frame = Object.assign(pageFrame(tab), { hidden: true });
+  pages.set(tab.url, { chat, app: tab.app, frame });
+  return byId("frames").appendChild(frame);
+}
+
+/**
+ * The frame of an app's page in any chat, if the app runs and has one.
+ * @param {string} chat
+ * @param {string} app
+ */
+export async function inlineFrame(chat, app) {
+  await refresh();
+  /** @type {Tab[]} */
+  const open = await call("GET", path`/v1/sessions/${chat}/tabs`);
+  const tab = open.find((tab) => tab.app === app);
+  return tab && state.apps.some((one) => one.id === app && showsPage(one))
+    ? ensurePage(chat, tab)
+    : undefined;
 }
 
 /** @param {App} app */
@@ -68,20 +85,22 @@ const showsPage = (app) => app.hasView && app.state === "running";
 
 function drawPages() {
   const { chat, app } = state;
-  const front = app && showsPage(app) ? state.tabs.find((tab) => tab.app === app.id) : undefined;
-  if (chat && front && !pages.has(front.url)) addPage(chat, front);
+  const isInline = chat && app && showsPage(app) && !isPoppedOut(chat.id, app.id);
+  const front = isInline ? state.tabs.find((tab) => tab.app === app.id) : undefined;
+  if (chat && front) ensurePage(chat.id, front);
   for (const [url, page] of pages) {
     const isOpen =
       page.chat === chat?.id
         ? state.tabs.some((tab) => tab.url === url)
         : state.chats.some(({ id, openApps }) => id === page.chat && openApps.includes(page.app));
     page.frame.hidden = url !== front?.url;
-    if (!isOpen) {
+    if (!isOpen || isPoppedOut(page.chat, page.app)) {
       page.frame.remove();
       pages.delete(url);
     }
   }
   placeholder.hidden = Boolean(front);
+  popOut.hidden = !front;
 }
 
 /** What stands in a page's place. */
@@ -96,15 +115,25 @@ function explain() {
     );
     return [...say("No app is open in this chat"), h("div", { class: "actions" }, ...buttons)];
   }
+  if (isPoppedOut(chat.id, app.id)) {
+    const show = button("Show the window", () => showWindow(chat.id, app.id));
+    const back = button("Return inline", () => move(chat.id, app.id, "inline"));
+    return [...say(`${app.name} is in its own window`), h("div", { class: "actions" }, show, back)];
+  }
   if (app.state === "running") return say(`${app.name} has no page`, "Its tools come with your messages.");
   const start = button("Start it", () => openApp(chat, app.id), { class: "primary" });
   return [...say(`${app.name} has ${app.state}`, app.failure ?? "Its data is kept."), start];
 }
 
+popOut.addEventListener(
+  "click",
+  () => state.chat && state.app && move(state.chat.id, state.app.id, "window"),
+);
+
 onChange(() => {
   const { chat, app } = state;
   const apps = state.apps.map(({ id, name, state, failure, hasView }) => [id, name, state, failure, hasView]);
-  const inputs = [chat?.id, chat?.openApps, app?.id, apps];
+  const inputs = [chat?.id, chat?.openApps, app?.id, apps, chat && app && isPoppedOut(chat.id, app.id)];
   draw(tabs, inputs, () => chat?.openApps.map((id) => tabButtons(chat, id)) ?? []);
   draw(placeholder, inputs, explain);
   drawPages();

@@ -1,6 +1,6 @@
 // What the workbench knows: a copy of the host's state, fetched again after each change, and what is shown.
 
-/** @import { App, Chat, DevStatus, LogLine, Tab, TranscriptRecord, Turn } from "./types.js" */
+/** @import { App, Chat, DevStatus, LogLine, Panel, Request, Tab, TranscriptRecord, Turn } from "./types.js" */
 
 import { call, fragment, Problem, path } from "./api.js";
 
@@ -11,7 +11,14 @@ export const state = {
   chats: [],
   slots: 0,
   /** @type {DevStatus} */
-  dev: { agent: "script", hasScript: true, builds: [] },
+  dev: { agent: "script", hasScript: true, builds: [], accounts: [], manualRuns: [] },
+  /** @type {string | null} */
+  account: null,
+  /**
+   * The shown chat's side panel.
+   * @type {Panel | undefined}
+   */
+  panel: undefined,
   /**
    * The chat that is shown.
    * @type {Chat | undefined}
@@ -40,6 +47,14 @@ export const state = {
   fault: undefined,
 };
 
+/** The workbench's one user. */
+export const USER = "you";
+/**
+ * What the host has asked of the workbench and still waits for, by id, oldest first.
+ * @type {Map<string, Request>}
+ */
+export const requests = new Map();
+
 const LOG_LINES = 500;
 /**
  * The app in front, by chat.
@@ -61,18 +76,44 @@ export const appName = (id) => state.apps.find((app) => app.id === id)?.name ?? 
 /** @param {Chat} chat */
 export const chatTitle = (chat) => chat.title || chat.id;
 
+/** @param {string} id */
+export const titleOf = (id) => state.chats.find((chat) => chat.id === id)?.title || id;
+
+/**
+ * @param {string} session a chat, or a private session
+ * @param {typeof state.transcript} known
+ */
+async function fetchTranscript(session, known = { records: [], next: 0 }) {
+  const more = await call("GET", path`/dev/sessions/${session}/transcript?after=${known.next}`);
+  return { records: known.records.concat(more.records), next: more.next };
+}
+
+/** @param {Chat} chat */
+async function fetchPanel(chat) {
+  const panels = [...requests.values()].filter((request) => request.type === "show_panel");
+  const request = panels.findLast(({ sessionId }) => sessionId === chat.id);
+  if (!request) return undefined;
+  const [session, transcript] = await Promise.all([
+    call("GET", path`/v1/agent-sessions/${request.agentSessionId}`),
+    fetchTranscript(
+      request.agentSessionId,
+      request.id === state.panel?.request ? state.panel.transcript : undefined,
+    ),
+  ]);
+  return { request: request.id, session, transcript };
+}
+
 /** @param {Chat} chat */
 async function fetchChat(chat) {
-  const known = chat.id === state.chat?.id ? state.transcript : { records: [], next: 0 };
-  const [tabs, more] = await Promise.all([
+  const [tabs, transcript, panel] = await Promise.all([
     call("GET", path`/v1/sessions/${chat.id}/tabs`),
-    call("GET", path`/dev/sessions/${chat.id}/transcript?after=${known.next}`),
+    fetchTranscript(chat.id, chat.id === state.chat?.id ? state.transcript : undefined),
+    fetchPanel(chat),
   ]);
-  const transcript = { records: known.records.concat(more.records), next: more.next };
   const turn = transcript.records.findLast((record) => record.type === "turn");
   const isManual = turn?.agent === "manual" && turn.id === chat.activeTurn;
   const manualTurn = isManual ? await call("GET", path`/v1/turns/${turn.id}`) : undefined;
-  return { tabs, transcript, manualTurn };
+  return { tabs, transcript, manualTurn, panel };
 }
 
 /** @param {App} app */
@@ -84,21 +125,22 @@ async function fetchLog(app) {
 }
 
 async function fetchAll() {
-  /** @type {[App[], Chat[], { slots: number }, DevStatus]} */
-  const [apps, chats, { slots }, dev] = await Promise.all([
+  /** @type {[App[], Chat[], { slots: number }, DevStatus, { account: string | null }]} */
+  const [apps, chats, { slots }, dev, { account }] = await Promise.all([
     call("GET", "/v1/apps"),
     call("GET", "/v1/sessions"),
     call("GET", "/v1/limits"),
     call("GET", "/dev/status"),
+    call("GET", path`/v1/users/${USER}/account`),
   ]);
   chats.sort((a, b) => a.id.localeCompare(b.id));
   const withId = (/** @type {string | undefined} */ id) => chats.find((chat) => chat.id === id);
   const chat = withId(fragment("chat")) ?? withId(state.chat?.id) ?? chats.at(-1);
   const front = chat?.openApps.find((id) => id === inFront.get(chat.id)) ?? chat?.openApps[0];
   const app = apps.find(({ id }) => id === front);
-  const noChat = { tabs: [], transcript: { records: [], next: 0 }, manualTurn: undefined };
+  const noChat = { tabs: [], transcript: { records: [], next: 0 }, manualTurn: undefined, panel: undefined };
   const [shown, log] = await Promise.all([chat ? fetchChat(chat) : noChat, app ? fetchLog(app) : []]);
-  Object.assign(state, { apps, chats, slots, dev, chat, app, log, ...shown, fault: undefined });
+  Object.assign(state, { apps, chats, slots, dev, account, chat, app, log, ...shown, fault: undefined });
 }
 
 async function fetchAndDraw() {

@@ -1,4 +1,4 @@
-// The shown chat's transcript. Records are only ever added, so each is drawn once.
+// Transcripts, and the shown chat's. Records are only ever added, so each is drawn once.
 
 /** @import { Output, TranscriptRecord, TurnRecord } from "./types.js" */
 
@@ -13,15 +13,6 @@ const AGENTS = {
   acp: ["Agent", "over ACP"],
 };
 const ENDINGS = { stopped: "The turn was stopped.", interrupted: "The host stopped during this turn." };
-
-const log = byId("transcript");
-/** @type {{ chat?: string, count: number }} */
-let shown = { count: 0 };
-/**
- * The last turn's label, until its agent has done something; and its calls that have no result yet.
- * @type {{ id: string, label?: HTMLElement, calls: Map<number, HTMLElement> }}
- */
-let turn = { id: "", calls: new Map() };
 
 /** @param {TurnRecord} record */
 function opening({ app, message, prompt }) {
@@ -58,53 +49,77 @@ function result({ text, structured, media, isError, code, terminate }) {
   );
 }
 
-/** @param {HTMLElement} step */
-function addStep(step) {
-  if (turn.label) log.append(turn.label);
-  turn.label = undefined;
-  log.append(step);
-}
+/**
+ * Gives a function that draws a session's records in `log`, and says whether that was another session's before.
+ * @param {HTMLElement} log
+ */
+export function transcriptIn(log) {
+  /** @type {{ session?: string, count: number }} */
+  let shown = { count: 0 };
+  /**
+   * The last turn's label, until its agent has done something; and its calls that have no result yet.
+   * @type {{ id: string, label?: HTMLElement, calls: Map<number, HTMLElement> }}
+   */
+  let turn = { id: "", calls: new Map() };
 
-/** @param {TranscriptRecord} record */
-function add(record) {
-  switch (record.type) {
-    case "turn": {
-      const [name, note] = AGENTS[record.agent];
-      const label = h("p", { class: "speaker" }, h("strong", {}, name), ` ${note}`);
-      turn = { id: record.id, label, calls: new Map() };
-      log.append(opening(record));
-      break;
-    }
-    case "text":
-      if (log.lastElementChild?.matches(".agent")) log.lastElementChild.append(record.text);
-      else addStep(h("p", { class: "agent" }, record.text));
-      break;
-    case "call": {
-      const name = h("header", { "data-icon": "tool" }, h("code", {}, record.name));
-      const written = h("pre", { class: "arguments" }, JSON.stringify(record.arguments));
-      const call = h("article", { class: "call", "aria-busy": "true" }, name, written);
-      turn.calls.set(record.id, call);
-      addStep(call);
-      break;
-    }
-    case "result":
-      turn.calls.get(record.id)?.append(result(record.output));
-      turn.calls.get(record.id)?.removeAttribute("aria-busy");
-      turn.calls.delete(record.id);
-      break;
-    case "permission":
-      addStep(permissionCard(turn.id, record));
-      break;
-    case "decided":
-      settle(log, `[data-request="${record.id}"]`, record.choice);
-      break;
-    case "end":
-      settle(log, "[data-request]", null);
-      for (const call of turn.calls.values()) call.removeAttribute("aria-busy");
-      if (record.outcome === "failed") addStep(h("p", { class: "failure" }, `No answer: ${record.cause}`));
-      else if (record.outcome !== "done") log.append(h("p", { class: "ending" }, ENDINGS[record.outcome]));
-      break;
+  /** @param {HTMLElement} step */
+  function addStep(step) {
+    if (turn.label) log.append(turn.label);
+    turn.label = undefined;
+    log.append(step);
   }
+
+  /** @param {TranscriptRecord} record */
+  function add(record) {
+    switch (record.type) {
+      case "turn": {
+        const [name, note] = AGENTS[record.agent];
+        const label = h("p", { class: "speaker" }, h("strong", {}, name), ` ${note}`);
+        turn = { id: record.id, label, calls: new Map() };
+        log.append(opening(record));
+        break;
+      }
+      case "text":
+        if (log.lastElementChild?.matches(".agent")) log.lastElementChild.append(record.text);
+        else addStep(h("p", { class: "agent" }, record.text));
+        break;
+      case "call": {
+        const name = h("header", { "data-icon": "tool" }, h("code", {}, record.name));
+        const written = h("pre", { class: "arguments" }, JSON.stringify(record.arguments));
+        const call = h("article", { class: "call", "aria-busy": "true" }, name, written);
+        turn.calls.set(record.id, call);
+        addStep(call);
+        break;
+      }
+      case "result":
+        turn.calls.get(record.id)?.append(result(record.output));
+        turn.calls.get(record.id)?.removeAttribute("aria-busy");
+        turn.calls.delete(record.id);
+        break;
+      case "permission":
+        addStep(permissionCard(turn.id, record));
+        break;
+      case "decided":
+        settle(log, `[data-request="${record.id}"]`, record.choice);
+        break;
+      case "end":
+        settle(log, "[data-request]", null);
+        for (const call of turn.calls.values()) call.removeAttribute("aria-busy");
+        if (record.outcome === "failed") addStep(h("p", { class: "failure" }, `No answer: ${record.cause}`));
+        else if (record.outcome !== "done") log.append(h("p", { class: "ending" }, ENDINGS[record.outcome]));
+        break;
+    }
+  }
+
+  /** @type {(session: string | undefined, records: TranscriptRecord[]) => boolean} */
+  const drawRecords = (session, records) => {
+    const isAnother = shown.session !== session;
+    if (isAnother) log.replaceChildren();
+    records.slice(isAnother ? 0 : shown.count).forEach(add);
+    shown = { session, count: records.length };
+    return isAnother;
+  };
+  return drawRecords;
 }
 
 function drawWelcome() {
@@ -118,14 +133,9 @@ function drawWelcome() {
   draw(welcome, title, () => [h("h2", {}, title), h("p", {}, text)]);
 }
 
+const drawTranscript = transcriptIn(byId("transcript"));
+
 onChange(() => {
-  if (shown.chat !== state.chat?.id) {
-    shown = { chat: state.chat?.id, count: 0 };
-    log.replaceChildren();
-    byId("scroller").scrollTop = 0;
-  }
-  const { records } = state.transcript;
-  records.slice(shown.count).forEach(add);
-  shown.count = records.length;
+  if (drawTranscript(state.chat?.id, state.transcript.records)) byId("scroller").scrollTop = 0;
   drawWelcome();
 });

@@ -14,6 +14,7 @@ export interface App {
   state: "stopped" | "running" | "failed";
   failure: string | null;
   hasView: boolean;
+  official: boolean;
   asks: Grants;
   grants: Grants;
   memory: number;
@@ -29,6 +30,8 @@ export interface App {
 export interface Chat {
   id: string;
   title: string;
+  writable: boolean;
+  local: boolean;
   openApps: string[];
   activeTurn: string | null;
   waitingWakes: number;
@@ -57,6 +60,8 @@ export interface Tool {
 
 export interface Turn {
   id: string;
+  app: string | null;
+  prompt: string | null;
   /** The answer tools come first. */
   tools: Tool[];
 }
@@ -75,6 +80,9 @@ export interface DevStatus {
   hasScript: boolean;
   /** The model or ACP agent that `--agent` names. */
   real?: { kind: AgentKind; name: string } | null;
+  accounts: string[];
+  /** The private runs that wait for a manual answer. */
+  manualRuns: Turn[];
   builds: { folder: string; app: string | null; building: boolean; error: string | null }[];
 }
 
@@ -117,3 +125,22 @@ export type TranscriptRecord =
   | { type: "call"; id: number; name: string; arguments: unknown }
   | { type: "result"; id: number; output: Output }
   | { type: "end"; outcome: "done" | "stopped" | "failed" | "interrupted"; cause: string | null };
+
+export type Request = { id: string; app: string; sessionId: string } & (
+  | { type: "confirm_append"; text: string }
+  | { type: "confirm_mode"; mode: "inline" | "window"; impact: string }
+  | { type: "inspect_page"; screenshot: boolean }
+  | { type: "show_panel"; agentSessionId: string }
+);
+
+export type Waiting = { requestId: string } & (
+  | { type: "permission.requested"; tool: string; arguments: unknown }
+  | { type: "question.requested"; question: string }
+);
+
+export interface Panel {
+  /** The id of its `show_panel`. */
+  request: string;
+  session: { id: string; app: string; model: string | null; runs: string[]; waiting: Waiting[] };
+  transcript: { records: TranscriptRecord[]; next: number };
+}

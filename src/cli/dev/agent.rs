@@ -141,6 +141,7 @@ impl Workbench {
             ));
         }
         *self.agent.lock() = kind;
+        self.update_profile();
         self.announce();
         Ok(())
     }

@@ -1,7 +1,10 @@
 //! `wakehost dev`: builds apps, serves the workbench, answers its turns, and reloads on change.
 
 mod agent;
+mod connectors;
+mod duties;
 mod manual;
+mod messages;
 mod pages;
 mod permissions;
 mod project;
@@ -17,8 +20,10 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 
 use self::agent::{AgentArgs, AgentKind, Real};
+use self::connectors::Accounts;
 use self::manual::Manual;
 use self::permissions::Permissions;
 use self::project::{BuildStatus, Project};
@@ -26,7 +31,10 @@ use self::transcripts::Transcripts;
 use super::build::WORK;
 use super::config::{Configured, ServerArgs, shutdown_on_signal};
 use crate::drivers::{Script, Scripted};
-use crate::{Host, SessionOptions};
+use crate::{Host, Profile, SessionOptions};
+
+/// The workbench's one user.
+const USER: &str = "you";
 
 #[derive(clap::Args)]
 #[command(mut_arg("state", |state| {
@@ -52,7 +60,10 @@ struct Workbench {
     agent: Mutex<AgentKind>,
     /// One for each DIR, in order.
     builds: Mutex<Vec<BuildStatus>>,
+    /// Cancelled once each has been built for the first time.
+    built: CancellationToken,
     transcripts: Transcripts,
+    accounts: Accounts,
     /// Rings when the agent, a build or a transcript has changed.
     changed: tokio::sync::watch::Sender<()>,
 }
@@ -66,12 +77,21 @@ impl Workbench {
         self.changed.send_replace(());
     }
 
+    /// A private session keeps the agent that was chosen when it was created.
+    fn update_profile(&self) {
+        // An ACP agent brings tools of its own, which a private session may not have (A5).
+        let kind =
+            Some(*self.agent.lock()).filter(|kind| *kind != AgentKind::Acp).unwrap_or(AgentKind::Script);
+        let default_agent = serde_json::json!(kind).as_str().map(str::to_owned);
+        self.host().set_profile(Profile { inspects_pages: true, default_agent, ..Profile::default() });
+    }
+
     /// Makes the chat that a fresh start lands in, named as the workbench names its own.
     async fn ensure_a_chat(&self) -> Result<()> {
         if self.host().sessions().is_empty() {
             let id = format!("chat-{}", SystemTime::UNIX_EPOCH.elapsed()?.as_millis());
             let options =
-                SessionOptions { user_id: "you".into(), title: Some("Chat 1".into()), ..Default::default() };
+                SessionOptions { user_id: USER.into(), title: Some("Chat 1".into()), ..Default::default() };
             self.host().session_with(&id, options).await?;
         }
         Ok(())
@@ -110,23 +130,34 @@ pub(super) async fn run(mut args: Args) -> Result<()> {
 async fn serve(args: Args, configured: Configured) -> Result<()> {
     let folder = configured.host.state_dir().join("workbench");
     let server = configured.bind(args.server.listen).await?;
+    let (is_fresh, changed) = (!folder.exists(), tokio::sync::watch::Sender::new(()));
+    let (config, patience) = (args.server.host.config.as_deref(), configured.host.limits().duty_time);
     let bench = Arc::new(Workbench {
+        accounts: Accounts::new(&configured.accounts, config, patience)?,
+        built: CancellationToken::new(),
         transcripts: Transcripts::open(&configured.host, &folder)?,
         real: args.agent.real(&configured).await?,
         permissions: Permissions::default(),
         configured,
         scripted: Scripted::default(),
-        manual: Manual::default(),
+        manual: Manual::new(changed.clone()),
         agent: Mutex::new(args.agent.kind().unwrap_or(AgentKind::Script)),
         builds: Mutex::default(),
-        changed: tokio::sync::watch::Sender::new(()),
+        changed,
     });
+    bench.update_profile();
+    tokio::spawn(duties::serve(bench.clone()));
     bench.ensure_a_chat().await?;
+    let first_account = bench.accounts.names().next().filter(|_| is_fresh);
+    if let Some(account) = first_account {
+        bench.host().sign_in(USER, account).await?;
+    }
     for dir in args.dirs {
         let mut project = Project::new(bench.clone(), dir)?;
         project.update(true).await;
         tokio::spawn(project.follow_changes());
     }
+    bench.built.cancel();
     // Only now, so that a wake which waited over a restart finds its app's script.
     tokio::spawn(turns::answer_wakes(bench.clone()));
     tokio::spawn(turns::forget_deleted_chats(bench.clone()));

@@ -17,14 +17,24 @@ struct Files;
 pub(super) fn router(host: &Host) -> Router {
     Router::new()
         .route("/", get(workbench))
+        .route("/window", get(window))
         .route("/workbench/{file}", get(part))
         .route("/frame/{token}", get(frame))
         .with_state(host.clone())
 }
 
 async fn workbench(headers: HeaderMap) -> Result<Response> {
-    let sources = format!("connect-src 'self'; img-src 'self' data:; frame-src {}/frame/", origin(&headers));
-    file("index.html", &format!("{sources}; frame-ancestors 'none'"))
+    top_document("index.html", &headers)
+}
+
+/// The window of a page that has popped out.
+async fn window(headers: HeaderMap) -> Result<Response> {
+    top_document("window.html", &headers)
+}
+
+fn top_document(name: &str, headers: &HeaderMap) -> Result<Response> {
+    let sources = format!("connect-src 'self'; img-src 'self' data:; frame-src {}/frame/", origin(headers));
+    file(name, &format!("{sources}; frame-ancestors 'none'"))
 }
 
 async fn part(PathParam(name): PathParam<String>) -> Result<Response> {

@@ -39,6 +39,8 @@ struct Status {
     has_script: bool,
     real: Option<Label>,
     builds: Vec<BuildStatus>,
+    accounts: Vec<String>,
+    manual_runs: Vec<crate::TurnInfo>,
 }
 
 async fn status(State(bench): Bench) -> Json<Status> {
@@ -46,7 +48,8 @@ async fn status(State(bench): Bench) -> Json<Status> {
     let chosen = *bench.agent.lock();
     let agent = if has_script || chosen != AgentKind::Script { chosen } else { AgentKind::Manual };
     let real = bench.real.as_ref().map(|real| real.label.clone());
-    Json(Status { agent, has_script, real, builds: bench.builds.lock().clone() })
+    let (accounts, manual_runs) = (bench.accounts.names().cloned().collect(), bench.manual.private_runs());
+    Json(Status { agent, has_script, real, builds: bench.builds.lock().clone(), accounts, manual_runs })
 }
 
 /// One event at once, and one after each change to the status or a transcript.
@@ -55,7 +58,7 @@ async fn events(State(bench): Bench) -> Sse<impl Stream<Item = Result<Event>>> {
     changes.mark_changed();
     let events = stream::unfold(changes, |mut changes| async move {
         changes.changed().await.ok()?;
-        Some((Ok(Event::default().data("changed")), changes))
+        Some((Ok(Event::default().data("{}")), changes))
     });
     Sse::new(events.take_until(async move { bench.host().closed().await })).keep_alive(KeepAlive::default())
 }
@@ -84,7 +87,7 @@ async fn transcript(
     PathParam(session): PathParam<String>,
     QueryParams(Position { after }): QueryParams<Position>,
 ) -> Result<Json<Excerpt>> {
-    bench.host().find_session(&session)?;
+    bench.transcripts.check(&session)?;
     bench.transcripts.read(&session, after).map(Json)
 }
 

@@ -1,14 +1,15 @@
-//! The chats' transcripts: a file for each, with one record to a line.
+//! The transcripts of chats and private sessions: a file for each, with one record to a line.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::AgentKind;
-use crate::drivers::Update;
+use crate::drivers::{Failure, Finish, Update};
 use crate::{Error, Host, Result};
 
 #[derive(Serialize)]
@@ -30,6 +31,16 @@ pub(super) enum Record<'a> {
     Update(Update),
 }
 
+impl From<Result<Finish, Failure>> for Record<'_> {
+    fn from(ended: Result<Finish, Failure>) -> Self {
+        match ended {
+            Ok(Finish::Done) => Self::End { outcome: Outcome::Done, cause: None },
+            Ok(Finish::Cancelled) => Self::End { outcome: Outcome::Stopped, cause: None },
+            Err(failure) => Self::End { outcome: Outcome::Failed, cause: Some(failure.0) },
+        }
+    }
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Outcome {
@@ -43,8 +54,12 @@ pub(super) enum Outcome {
 /// Part of a transcript, and where the rest will start.
 #[derive(Default, Serialize)]
 pub(super) struct Excerpt {
-    records: Vec<Value>,
+    pub records: Vec<Value>,
     next: u64,
+}
+
+fn milliseconds(time: SystemTime) -> u64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
 }
 
 pub(super) struct Transcripts {
@@ -70,19 +85,32 @@ impl Transcripts {
         self.folder.join(format!("{}.jsonl", blake3::hash(session.as_bytes())))
     }
 
-    /// Adds a record. A transcript that cannot be written fails no turn.
-    pub fn append(&self, session: &str, record: &Record) {
-        if self.host.find_session(session).is_err() {
-            return;
+    /// Fails unless this is a chat or a private session.
+    pub fn check(&self, session: &str) -> Result<()> {
+        self.host.agent_session(session).map(drop).or_else(|_| self.host.find_session(session).map(drop))
+    }
+
+    /// When a transcript last grew, or 0.
+    pub fn updated_at(&self, session: &str) -> u64 {
+        fs::metadata(self.file(session)).and_then(|file| file.modified()).map_or(0, milliseconds)
+    }
+
+    /// Adds a record, and gives it as it is kept. A transcript that cannot be written fails no turn.
+    pub fn append(&self, session: &str, record: &Record) -> Value {
+        let mut record = json!(record);
+        record["at"] = milliseconds(SystemTime::now()).into();
+        if self.check(session).is_err() {
+            return record;
         }
         let write = || -> io::Result<()> {
             // The first line break ends whatever a crash or a full disk has left half written.
-            let line = format!("\n{}\n", serde_json::to_string(record)?);
+            let line = format!("\n{record}\n");
             File::options().create(true).append(true).open(self.file(session))?.write_all(line.as_bytes())
         };
         if let Err(cause) = write() {
             tracing::error!("cannot add to the transcript of {session}: {cause}");
         }
+        record
     }
 
     /// The whole records that follow the position `after`.

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::transcripts::{Outcome, Record};
+use super::messages::Messages;
+use super::transcripts::Record;
 use super::{AgentKind, Workbench};
-use crate::drivers::{Finish, Update, drive};
+use crate::drivers::{Update, drive};
 use crate::{Change, Turn};
 
 pub(super) async fn answer_wakes(bench: Arc<Workbench>) {
@@ -18,41 +19,52 @@ pub(super) async fn answer(bench: Arc<Workbench>, turn: Turn, typed: Option<Stri
     let info = turn.info();
     let chosen = *bench.agent.lock();
     // A message that brings no app's tools would else wait for the author to answer themselves.
-    let is_scripted = bench.scripted.covers(info) || (info.tools.is_empty() && !bench.scripted.is_empty());
+    let is_bare = info.tools.iter().all(|tool| tool.app.is_empty());
+    let is_scripted = bench.scripted.covers(info) || (is_bare && !bench.scripted.is_empty());
     let kind = if is_scripted || chosen != AgentKind::Script { chosen } else { AgentKind::Manual };
     let prompt = typed.as_deref().unwrap_or(turn.prompt());
-    let write = |record: Record| {
-        bench.transcripts.append(&info.session_id, &record);
-        bench.announce();
+    let (sender, mut records) = tokio::sync::mpsc::unbounded_channel();
+    let (bench, turn) = (&*bench, &turn);
+    let answer = async move {
+        let write = |record: Record| drop(sender.send(bench.write(&info.session_id, &record)));
+        let (app, message) = (info.app.as_deref(), info.message.as_deref());
+        write(Record::Turn { id: &info.id, agent: kind, app, message, prompt });
+        let report = |update: Update| {
+            bench.permissions.note(&info.id, &update);
+            write(Record::Update(update));
+        };
+        write(drive(bench.agent_of(kind), turn, prompt, &report).await.into());
     };
-
-    write(Record::Turn {
-        id: &info.id,
-        agent: kind,
-        app: info.app.as_deref(),
-        message: info.message.as_deref(),
-        prompt,
-    });
-    let report = |update: Update| {
-        bench.permissions.note(&info.id, &update);
-        write(Record::Update(update));
+    let tell_observers = async {
+        let mut messages = Messages::default();
+        while let Some(record) = records.recv().await {
+            for event in messages.add(&record) {
+                // The chat may have been deleted.
+                turn.session().report(event).await.ok();
+            }
+        }
     };
-    let ended = drive(bench.agent_of(kind), &turn, prompt, &report).await;
-    write(match ended {
-        Ok(Finish::Done) => Record::End { outcome: Outcome::Done, cause: None },
-        Ok(Finish::Cancelled) => Record::End { outcome: Outcome::Stopped, cause: None },
-        Err(failure) => Record::End { outcome: Outcome::Failed, cause: Some(failure.0) },
-    });
+    tokio::join!(answer, tell_observers);
 }
 
 pub(super) async fn forget_deleted_chats(bench: Arc<Workbench>) {
     let mut changes = bench.host().changes();
     while let Some(change) = changes.next().await {
-        if let Change::SessionDeleted { session_id } = change {
+        if let Change::SessionDeleted { session_id }
+        | Change::AgentSessionRemoved { agent_session_id: session_id, .. } = change
+        {
             bench.transcripts.remove(&session_id);
             for agent in bench.agents() {
                 agent.forget(&session_id).await;
             }
         }
+    }
+}
+
+impl Workbench {
+    pub fn write(&self, session: &str, record: &Record) -> serde_json::Value {
+        let written = self.transcripts.append(session, record);
+        self.announce();
+        written
     }
 }

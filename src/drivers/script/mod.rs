@@ -11,6 +11,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use parking_lot::RwLock;
 use serde::Deserialize;
+use serde_json::Value;
 
 use self::rule::{Cue, Rule};
 use self::template::Values;
@@ -50,19 +51,21 @@ impl Script {
     async fn follow(&self, app: &str, first: (&Rule, Values), run: &Run<'_>) -> Result<(), Failure> {
         let (mut rule, mut values) = first;
         for _ in 0..MOST_CALLS {
-            let tool = rule.call.as_deref().map(|call| {
-                let name = format!("{app}__{call}");
-                let offered = run.info().tools.iter().find(|tool| tool.name == name);
-                offered.ok_or_else(|| {
-                    Failure(format!("{} calls `{call}`, and {app} offers no such tool", Self::FILE))
-                })
-            });
-            let tool = tool.transpose()?;
+            let offered = |name: &str| run.info().tools.iter().find(|tool| tool.name == name);
+            let call = rule.call.as_deref();
+            let tool = call.and_then(|call| offered(&format!("{app}__{call}")).or_else(|| offered(call)));
+            // A connector's tool comes and goes with the sign-in, and calling it gives the reason.
+            if let Some(call) =
+                call.filter(|call| tool.is_none() && !(run.is_private() && call.contains("__")))
+            {
+                return Err(Failure(format!("{} calls `{call}`, and {app} offers no such tool", Self::FILE)));
+            }
             if let Some(text) = rule.says(&values, tool.map_or(&[], |tool| &tool.sealed)) {
                 run.say(text);
             }
-            let Some(tool) = tool else { return Ok(()) };
-            let output = run.call(&tool.name, &rule.arguments(&values, &tool.input_schema)).await?;
+            let Some(call) = call else { return Ok(()) };
+            let (name, schema) = tool.map_or((call, &Value::Null), |tool| (&*tool.name, &tool.input_schema));
+            let output = run.call(name, &rule.arguments(&values, schema)).await?;
             let cue = if output.is_error { Cue::Error } else { Cue::Result };
             match self.first_rule(cue, &output.text) {
                 Some(next) if !run.terminated() => (rule, values) = next,
@@ -97,6 +100,11 @@ impl Scripted {
         self.scripts.read().is_empty()
     }
 
+    /// Whether this app has a script.
+    pub fn has(&self, app: &str) -> bool {
+        self.scripts.read().contains_key(app)
+    }
+
     /// Whether a script applies to this turn: the waking app's, or for a person's, that of an app with tools in it.
     pub fn covers(&self, turn: &TurnInfo) -> bool {
         !self.scripts_for(turn).is_empty()
@@ -118,6 +126,7 @@ impl Agent for Scripted {
     async fn answer(&self, run: &Run<'_>) -> Result<(), Failure> {
         let (cue, key, text) = match &run.info().message {
             Some(message) => (Cue::Wake, "wake", message.as_str()),
+            None if run.is_private() => (Cue::Prompt, "prompt", run.prompt()),
             None => (Cue::Message, "message", run.prompt()),
         };
         let scripts = self.scripts_for(run.info());

@@ -17,6 +17,7 @@ use super::template::{self, Values};
 pub(super) enum Cue {
     Wake,
     Message,
+    Prompt,
     Result,
     Error,
 }
@@ -26,6 +27,7 @@ pub(super) enum Cue {
 pub(super) struct Rule {
     wake: Option<Pattern>,
     message: Option<Pattern>,
+    prompt: Option<Pattern>,
     result: Option<Pattern>,
     error: Option<Pattern>,
     #[serde(default)]
@@ -108,10 +110,14 @@ impl TryFrom<Value> for Pick {
 
 impl Rule {
     fn check(&self) -> Result<(), String> {
-        let cues: Vec<_> =
-            [&self.wake, &self.message, &self.result, &self.error].into_iter().flatten().collect();
+        let cues: Vec<_> = [&self.wake, &self.message, &self.prompt, &self.result, &self.error]
+            .into_iter()
+            .flatten()
+            .collect();
         if cues.is_empty() {
-            return Err("this rule never applies: give it `wake`, `message`, `result` or `error`".into());
+            return Err(
+                "this rule never applies: give it `wake`, `message`, `prompt`, `result` or `error`".into()
+            );
         }
         if self.call.is_none() && (self.say.is_none() || !self.with.is_empty()) {
             return Err("this rule needs a `call`, or a `say` and no `with`".into());
@@ -140,6 +146,7 @@ impl Rule {
         let pattern = match cue {
             Cue::Wake => &self.wake,
             Cue::Message => &self.message,
+            Cue::Prompt => &self.prompt,
             Cue::Result => &self.result,
             Cue::Error => &self.error,
         };

@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::Request;
 use axum::response::{IntoResponse, NoContent, Response};
 use http::Method;
+use http::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -40,6 +41,10 @@ impl Tabs {
                 let digest = self.host.app(tab.app_id())?.status().digest;
                 let (app, user, session) = (tab.app_id(), tab.user_id(), tab.session_id());
                 Json(json!({ "app": app, "userId": user, "sessionId": session, "digest": digest }))
+                    .into_response()
+            }
+            (Method::GET, ["snapshot.js"]) => {
+                ([(CONTENT_TYPE, "text/javascript")], include_str!("../../../web/snapshot.js"))
                     .into_response()
             }
             (Method::POST, ["append"]) => {
