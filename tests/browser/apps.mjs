@@ -55,3 +55,13 @@ export async function wake(frame, message, tools = []) {
   const context = await frame.evaluate(async () => (await fetch("host/context")).json());
   await run(frame, { op: "wake", user: context.userId, session: context.sessionId, message, tools });
 }
+
+/** Calls a function of the page library in `frame`, such as `agent.run`. Gives its result, or its problem's code. */
+export const ask = (frame, name, ...args) =>
+  frame.evaluate(
+    async ([name, args]) => {
+      const [group, method] = name.split(".");
+      return (await import("./wakehost.js"))[group][method](...args).catch((problem) => problem.code);
+    },
+    [name, args],
+  );

@@ -1,14 +1,15 @@
 // The page library, `wakehost.js`.
 
 import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { probe, run, write } from "./apps.mjs";
-import { root, startWorkbench } from "./harness.mjs";
+import { probe, run, scratch, write } from "./apps.mjs";
+import { binary, root, startWorkbench } from "./harness.mjs";
 
 const manual = readFileSync(join(root, "docs/pages.md"), "utf8");
-const example = (language) => manual.split(`\`\`\`${language}`)[1].split("```")[0];
+const example = (language) => manual.split(`\`\`\`${language}\n`)[1].split("```")[0];
 const bench = await startWorkbench([
   probe("counter", { files: { "view/index.html": example("html"), "view/page.js": example("js") } }),
 ]);
@@ -103,4 +104,18 @@ test("a view of no chat has no session id, and learns that it is closed", async 
   assert.equal(sessionId, null);
   await bench.control("DELETE", "/v1/apps/counter");
   await view.locator("[data-status=closed]").waitFor();
+});
+
+test("the manual's tsconfig.json gives a TypeScript page the library's types", () => {
+  const folder = join(scratch, "typed");
+  execFileSync(binary, ["new", folder, "--lang", "c"]);
+  write("typed/view", {
+    "tsconfig.json": example("json"),
+    "typed.ts": `import { agent } from "./wakehost.js";
+      await agent.listen("id", (event) => event.type === "text.delta" && event.text.length);
+      await agent.approve("id", "request", "yes");`,
+  });
+  const { stdout } = spawnSync("npx", ["tsc", "-p", join(folder, "view")], { cwd: root, encoding: "utf8" });
+  const errors = stdout.split("\n").filter((line) => /typed\.ts|wakehost\.js/.test(line));
+  assert.match(errors.join("\n"), /^[^\n]*typed\.ts\(3,[^\n]*'boolean'\.$/);
 });

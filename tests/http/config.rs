@@ -69,6 +69,7 @@ async fn a_wrong_config_file_names_its_line_and_opens_nothing() {
         ("[limits]\ncpu-time = 'soon'", "duration"),
         ("[apps.a]\ngrant = {}", "grants"),
         ("[apps.a.grants]\nhttp = ['https://a.test/path']", "origin"),
+        ("\n[accounts.a.connectors.b]\ncommand = []", "either a `command`"),
     ] {
         let home = Home::new(config);
         let output = home.refused(&[]).await;

@@ -45,6 +45,8 @@ pub(super) fn wit_files() -> impl Iterator<Item = File> {
 pub(crate) fn start_work_folder(work: &Path) -> Result<()> {
     write_if_changed(&work.join(".gitignore"), b"*\n")?;
     mirror(work.join("docs"), files_of::<Docs>())?;
+    // For its types, which a page's tsconfig.json finds there.
+    write_if_changed(&work.join("page/wakehost.js"), include_bytes!("../../../web/wakehost.js"))?;
     Ok(())
 }
 
