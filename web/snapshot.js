@@ -70,14 +70,15 @@ export async function screenshot() {
   const copies = copy.querySelectorAll("*");
   // An element that cannot be read, such as a tainted canvas, stays blank.
   await Promise.allSettled([...root.querySelectorAll("*")].map((live, at) => complete(live, copies[at])));
-  copy.style.translate = `${-scrollX}px ${-scrollY}px`;
+  Object.assign(copy.style, { position: "relative", left: `${-scrollX}px`, top: `${-scrollY}px` });
 
   const colours = [root, document.body].map((element) => getComputedStyle(element).backgroundColor);
   const background = colours.find((colour) => colour !== "rgba(0, 0, 0, 0)") ?? "Canvas";
   const { colorScheme } = getComputedStyle(root);
   const [width, height] = [innerWidth, innerHeight];
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}"
-    style="color-scheme: ${colorScheme}; background: ${background}"><style>* { animation: none !important }</style>
+    style="color-scheme: ${colorScheme}; background: ${background}">
+    <style>html { display: flow-root } * { animation: none !important }</style>
     <foreignObject width="100%" height="100%">${new XMLSerializer().serializeToString(copy)}</foreignObject></svg>`;
   const image = new Image();
   // XML allows no control characters, and a URL no lone surrogates.
