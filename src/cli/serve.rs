@@ -7,6 +7,7 @@ use anyhow::Context;
 use serde_json::{Value, json};
 
 use super::config::{Configured, ServerArgs, shutdown_on_signal};
+use crate::Host;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -15,6 +16,9 @@ pub(super) struct Args {
     apps: Vec<PathBuf>,
     #[command(flatten)]
     server: ServerArgs,
+    /// Stop when stdin ends, as a pipe from the parent process does however that dies
+    #[arg(long)]
+    exit_with_stdin: bool,
 }
 
 pub(super) async fn run(args: Args) -> anyhow::Result<()> {
@@ -22,6 +26,9 @@ pub(super) async fn run(args: Args) -> anyhow::Result<()> {
     let server = configured.bind(args.server.listen).await?;
     let ready = json!({ "url": server.url(), "token": server.token() });
     let shutdown = tokio::spawn(shutdown_on_signal(&configured.host)?);
+    if args.exit_with_stdin {
+        tokio::spawn(shutdown_after_stdin(configured.host.clone()));
+    }
     // Restored tabs are served while the apps compile.
     let serving = tokio::spawn(server.run());
     let announced = tokio::select! {
@@ -33,6 +40,12 @@ pub(super) async fn run(args: Args) -> anyhow::Result<()> {
     }
     tokio::try_join!(shutdown, serving)?;
     announced
+}
+
+async fn shutdown_after_stdin(host: Host) {
+    // A pipe that cannot be read has ended as well.
+    _ = tokio::io::copy(&mut tokio::io::stdin(), &mut tokio::io::sink()).await;
+    host.shutdown().await;
 }
 
 async fn install_and_announce(configured: &Configured, apps: &[PathBuf], ready: Value) -> anyhow::Result<()> {

@@ -22,12 +22,15 @@ pub(super) struct Problem {
     detail: String,
     /// For `service_limit`: the apps that hold the slots.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     apps: Option<Vec<String>>,
     /// For `needs_confirmation`: the user's sessions that have the app open.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     sessions: Option<Vec<String>>,
     /// For `session_busy`: the active turn.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     turn: Option<String>,
 }
 

@@ -1,12 +1,12 @@
 //! Private sessions: what their agent does during a run, and what the person does in their panel.
 
 use axum::Json;
-use axum::response::NoContent;
+use axum::response::{IntoResponse, NoContent, Response};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::Api;
 use super::turns::ToolCall;
+use super::{Api, unserved_as_conflict};
 use crate::http::request::{JsonBody, PathParam};
 use crate::{AgentEvent, AgentSessionInfo, Id, Permission, Result, RunAnswer, ToolOutput};
 
@@ -112,6 +112,7 @@ pub(super) async fn act_on_agent_session(
     api: Api,
     PathParam(session): PathParam,
     JsonBody(action): JsonBody<AgentAction>,
-) -> Result<Json<ActionResult>> {
-    action.apply(&api.host.agent_session(&session)?).await
+) -> Result<Response> {
+    let done = action.apply(&api.host.agent_session(&session)?).await;
+    Ok(done.map_err(unserved_as_conflict).into_response())
 }

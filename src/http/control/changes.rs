@@ -1,7 +1,10 @@
 //! `GET /v1/events`: what changed in the host, and what the host application is asked to do.
 
+use std::collections::BTreeSet;
+use std::iter;
+
 use axum::response::Response;
-use futures_util::stream;
+use futures_util::{FutureExt, stream};
 use serde::de::IntoDeserializer;
 use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Serialize};
@@ -19,6 +22,10 @@ pub(super) struct Served {
     /// The kinds of duty that this stream serves, joined by commas: all by default, and none where it is empty.
     #[param(nullable = false)]
     duties: Option<String>,
+    /// The ids of the requests that an earlier stream has brought, joined by commas. Those that have ended since
+    /// get their `request.ended` at once.
+    #[serde(default)]
+    held: String,
 }
 
 /// An event of the stream.
@@ -48,26 +55,49 @@ pub(super) enum DutyEvent {
 ))]
 pub(super) async fn watch_changes(
     api: Api,
-    QueryParams(Served { duties }): QueryParams<Served>,
+    QueryParams(Served { duties, held }): QueryParams<Served>,
 ) -> Result<Response> {
     let kinds = duties.map_or_else(|| Ok(DutyKind::ALL.to_vec()), |names| kinds(&names))?;
-    let blocks = stream::unfold(
-        (api.host.changes(), api.host.serve(&kinds)),
-        |(mut changes, mut requests)| async {
-            // A run's `turn.started` is a change, and comes before its request.
-            let (name, event) = tokio::select! {
-                biased;
-                change = changes.next() => change.map(|change| (change.kind(), HostEvent::Change(change)))?,
-                asked = requests.next() => match asked? {
-                    Asked::Request(request) => ("request", HostEvent::Duty(DutyEvent::Request { request: Request::clone(&request) })),
-                    Asked::Ended(id) => ("request.ended", HostEvent::Duty(DutyEvent::Ended { id })),
-                },
-            };
-            let data = serde_json::to_string(&event).expect("an event has only string keys");
-            Some((sse::block(None, name, &data), (changes, requests)))
-        },
-    );
-    Ok(sse::response(sse::COMMENT.into(), blocks))
+    let (changes, mut requests) = (api.host.changes(), api.host.serve(&kinds));
+    let waiting: Vec<Asked> = iter::from_fn(|| requests.next().now_or_never()?).collect();
+    let mut ended: BTreeSet<&str> = held.split(',').filter(|id| !id.is_empty()).collect();
+    for asked in &waiting {
+        if let Asked::Request(request) = asked {
+            ended.remove(&*request.id);
+        }
+    }
+    let missed = ended.into_iter().map(|id| Asked::Ended(id.into())).chain(waiting);
+    let first = missed.fold(sse::COMMENT.to_owned(), |first, asked| first + &HostEvent::from(asked).block());
+    let blocks = stream::unfold((changes, requests), |(mut changes, mut requests)| async {
+        // A run's `turn.started` is a change, and comes before its request.
+        let event = tokio::select! {
+            biased;
+            change = changes.next() => HostEvent::Change(change?),
+            asked = requests.next() => HostEvent::from(asked?),
+        };
+        Some((event.block(), (changes, requests)))
+    });
+    Ok(sse::response(first, blocks))
+}
+
+impl From<Asked> for HostEvent {
+    fn from(asked: Asked) -> Self {
+        Self::Duty(match asked {
+            Asked::Request(request) => DutyEvent::Request { request: Request::clone(&request) },
+            Asked::Ended(id) => DutyEvent::Ended { id },
+        })
+    }
+}
+
+impl HostEvent {
+    fn block(&self) -> String {
+        let name = match self {
+            Self::Change(change) => change.kind(),
+            Self::Duty(DutyEvent::Request { .. }) => "request",
+            Self::Duty(DutyEvent::Ended { .. }) => "request.ended",
+        };
+        sse::block(None, name, &serde_json::to_string(self).expect("an event has only string keys"))
+    }
 }
 
 fn kinds(names: &str) -> Result<Vec<DutyKind>> {

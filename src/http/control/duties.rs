@@ -1,11 +1,11 @@
 //! What the host application says of itself and its users, and its replies to requests.
 
 use axum::Json;
-use axum::response::NoContent;
+use axum::response::{IntoResponse, NoContent, Response};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Api;
+use super::{Api, unserved_as_conflict};
 use crate::duties::{Mode, Reply};
 use crate::http::request::{JsonBody, PathParam};
 use crate::{ChatEvent, Code, Error, Profile, Result, Tab, WindowInfo};
@@ -38,7 +38,6 @@ pub(super) async fn set_profile(api: Api, JsonBody(profile): JsonBody<Profile>) 
 #[derive(Deserialize, ToSchema)]
 pub(super) struct SignIn {
     /// Any id that tells it from the user's other accounts. It is no credential: those stay with you.
-    #[schema(min_length = 1, max_length = 256)]
     account: String,
 }
 
@@ -108,8 +107,9 @@ pub(super) async fn set_window_mode(
     api: Api,
     PathParam((session, app)): PathParam<(String, String)>,
     JsonBody(change): JsonBody<ModeChange>,
-) -> Result<Json<WindowInfo>> {
-    tab(&api, &session, &app)?.set_mode(change.mode).await.map(Json)
+) -> Result<Response> {
+    let moved = tab(&api, &session, &app)?.set_mode(change.mode).await;
+    Ok(moved.map(Json).map_err(unserved_as_conflict).into_response())
 }
 
 fn tab(api: &Api, session: &str, app: &str) -> Result<Tab> {

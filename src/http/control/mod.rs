@@ -6,14 +6,17 @@ mod changes;
 mod duties;
 mod metrics;
 mod openapi;
+mod schemas;
 mod sessions;
 mod turns;
 
 use std::sync::{Arc, OnceLock};
 
 use axum::Router;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use bytes::Bytes;
+use http::StatusCode;
 use http::header::CONTENT_TYPE;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -24,9 +27,9 @@ use utoipa_axum::routes;
 pub(super) use self::agents::AgentAction;
 pub(super) use self::duties::ModeChange;
 use super::request::Authority;
-use super::{Presets, access, tab};
+use super::{Presets, access, problem, tab};
 use crate::contract::ids::Id;
-use crate::{Host, Tab};
+use crate::{Code, Error, Host, Tab};
 
 struct Control {
     host: Host,
@@ -81,6 +84,14 @@ pub(super) fn routes(host: &Host, presets: Presets, token: &Id, added: OpenApi) 
     };
     let metrics = Router::new().route("/metrics", get(metrics::get_metrics)).with_state(control);
     v1.route("/openapi.json", get(describe)).merge(access::guarded(metrics, token))
+}
+
+/// A duty that the caller itself does not serve is its conflict, and no failure of the server.
+fn unserved_as_conflict(error: Error) -> Response {
+    match error.code {
+        Code::Unavailable => problem::with_status(StatusCode::CONFLICT, error),
+        _ => error.into_response(),
+    }
 }
 
 /// An app's page.
