@@ -13,6 +13,7 @@ use http::request::Parts;
 use http_body::Body as _;
 use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::budget::Share;
 use super::problem;
@@ -106,7 +107,8 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
             Some(limit) => limit.read(request.into_body(), None).await.map_err(unread)?,
             None => Bytes::new(),
         };
-        parse(&bytes).map(Self).map_err(Error::into_response)
+        let parsed = parse(&bytes).or_else(|error| with_whole_numbers(&bytes).ok_or(error));
+        parsed.map(Self).map_err(Error::into_response)
     }
 }
 
@@ -114,7 +116,7 @@ pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let no_object = || bad("the request's body must be a JSON object".into());
     let json = match bytes.trim_ascii() {
-        b"" | b"null" => return T::deserialize(serde_json::Value::Null).map_err(|_| no_object()),
+        b"" | b"null" => return T::deserialize(Value::Null).map_err(|_| no_object()),
         [b'{', ..] => bytes,
         _ => return Err(no_object()),
     };
@@ -134,6 +136,24 @@ pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
             None => bad(format!("{place} is wrong: {cause}")),
         }
     })
+}
+
+/// To JSON Schema, and in many languages' JSON, `451.0` is an integer.
+fn with_whole_numbers<T: DeserializeOwned>(json: &[u8]) -> Option<T> {
+    fn make_whole(value: &mut Value) -> usize {
+        match value {
+            Value::Object(fields) => fields.values_mut().map(make_whole).sum(),
+            Value::Array(items) => items.iter_mut().map(make_whole).sum(),
+            Value::Number(number) if number.is_f64() => {
+                let whole =
+                    number.as_f64().filter(|n| n.fract() == 0.0 && (0.0..u64::MAX as f64).contains(n));
+                whole.map(|whole| *number = (whole as u64).into()).into_iter().count()
+            }
+            _ => 0,
+        }
+    }
+    let mut value = parse(json).ok()?;
+    (make_whole(&mut value) > 0).then(|| T::deserialize(value).ok())?
 }
 
 /// The parameters in the path.

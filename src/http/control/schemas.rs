@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use crate::duties::DutyKind;
+use crate::http::sse;
+
 /// The form of an id, as near as a pattern comes: the limit is in bytes.
 pub(super) const CHOSEN_ID: &str = r"^[^\x00-\x1f\x7f-\x9f]{1,256}$";
 const REFERENCE: &str = "#/components/schemas/";
@@ -11,6 +14,7 @@ const REFERENCE: &str = "#/components/schemas/";
 pub(super) fn correct(document: &mut Value) {
     let report = "/paths/~1v1~1runs~1{run}~1events/post/requestBody/content/application~1json/schema/$ref";
     *document.pointer_mut(report).expect("a run takes events") = format!("{REFERENCE}RunReport").into();
+    correct_stream(&mut document["paths"]["/v1/events"]["get"]);
     let mut schemas = document["components"]["schemas"].take();
     schemas["RunReport"] = run_report(&schemas["AgentEvent"]);
     // `Grants` also reads `agents` as a flag, and `ToolOutput` leaves out a `code` that it lacks.
@@ -18,6 +22,10 @@ pub(super) fn correct(document: &mut Value) {
         forms.push(json!({ "type": "boolean" }));
     }
     schemas["ToolOutput"]["properties"]["code"] = json!({ "$ref": format!("{REFERENCE}Code"), "description": "Why the call has failed, where the host knows." });
+    // The channel is for stdio.
+    if let Some(Value::Array(routes)) = schemas.pointer_mut("/WakeRoute/enum") {
+        routes.retain(|route| route != "channel");
+    }
     for (chooser, field) in [("SessionOptions", "userId"), ("Viewer", "userId"), ("SignIn", "account")] {
         schemas[chooser]["properties"][field]["pattern"] = CHOSEN_ID.into();
     }
@@ -30,6 +38,36 @@ pub(super) fn correct(document: &mut Value) {
         correct_fields(schema, received.contains(name));
     }
     document["components"]["schemas"] = schemas;
+    correct_unsigned(document);
+}
+
+/// The schema of a stream is that of one event, whose data is text.
+fn correct_stream(operation: &mut Value) {
+    let event = &mut operation["responses"]["200"]["content"][sse::MEDIA_TYPE]["schema"];
+    let data = json!({ "type": "string", "contentMediaType": "application/json", "contentSchema": event });
+    *event = json!({
+        "type": "object",
+        "required": ["event", "data"],
+        "properties": { "event": { "type": "string" }, "data": data },
+    });
+    let kind = DutyKind::ALL.iter().map(DutyKind::to_string).collect::<Vec<_>>().join("|");
+    for parameter in operation["parameters"].as_array_mut().into_iter().flatten() {
+        if parameter["name"] == "duties" {
+            parameter["schema"]["pattern"] = format!("^({kind})?(,({kind})?)*$").into();
+        }
+    }
+}
+
+/// utoipa calls a `u64` an `int64`.
+fn correct_unsigned(value: &mut Value) {
+    if value["format"] == "int64" && value["minimum"] == 0 {
+        (value["format"], value["maximum"]) = ("uint64".into(), u64::MAX.into());
+    }
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(correct_unsigned),
+        Value::Array(items) => items.iter_mut().for_each(correct_unsigned),
+        _ => {}
+    }
 }
 
 /// The events of a run that its agent reports. The others are the host's.
