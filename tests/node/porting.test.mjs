@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { scratch, write } from "../browser/apps.mjs";
@@ -31,6 +31,7 @@ test("the ported app takes over its old data, wakes the agent, and calls a conne
   const host = await client.startHost({ binary, cache, state, duties });
   t.after(() => host.close());
   await host.install(folder, { grants: { connectors: true } });
+  mkdirSync(join(state, "data/app-reading-list"), { recursive: true });
   writeFileSync(join(state, "data/app-reading-list/links.json"), JSON.stringify([{ userId: "ann", ...old }]));
   await host.session("chat", { userId: "ann" });
   const page = pageAt((await host.open("chat", "reading-list")).url);
