@@ -142,8 +142,10 @@ test("an app's reads of chats are put to the host application", async (t) => {
   assert.deepEqual(await read, [null, null, null]);
 });
 
-test("a chat's events are taken for its observers, within the limit `prompt`", async (t) => {
-  const { api } = await serve(t, 'prompt = "1KiB"');
+test("a chat's events reach its observer, within the limit `prompt`", async (t) => {
+  const { api, page } = await serve(t, 'prompt = "1KiB"');
+  await api("PUT apps/probe/settings", { notice: JSON.stringify([{ op: "journal", key: "heard" }]) });
+  await page.run({ op: "observe", user: "ann", session: "chat" });
   const message = { type: "message", id: "1", role: "user", text: "Hello", source: "person", sentAt: 1 };
   assert.equal(await api("POST sessions/chat/events", message), undefined);
   assert.equal(await api("POST sessions/chat/events", { type: "text.delta", text: "a" }), undefined);
@@ -152,6 +154,12 @@ test("a chat's events are taken for its observers, within the limit `prompt`", a
     "413 too_large",
   );
   assert.equal(await api("POST sessions/none/events", message), "404 no_such_session");
+  let heard = [];
+  while (heard.length < 2) heard = JSON.parse((await page.run({ op: "get", key: "heard" }))[0] ?? "[]");
+  assert.deepEqual(
+    heard.map(({ subject, data }) => `${subject} ${data.text}`),
+    ["chat.message Hello", "chat.text.delta a"],
+  );
 });
 
 test("connectors follow the sign-in, and a local app loses them to another account", async (t) => {

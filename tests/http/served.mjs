@@ -16,7 +16,8 @@ export const cache = join(root, "target/compile-cache");
 export const grants = { agents: { tools: ["search"] }, transcripts: true, connectors: true };
 /** The probe's folder. */
 export const app = probe("probe", {
-  manifest: `[asks]\nagents = { tools = ["search"] }\ntranscripts = true\nconnectors = true`,
+  manifest: `[asks]\nagents = { tools = ["search"] }\ntranscripts = true\nconnectors = true
+    [settings.notice]\ndescription = "A program"`,
 });
 
 let homes = 0;
