@@ -130,8 +130,18 @@ test("the panel answers a question, and stops a run", async () => {
   await approval.waitFor({ state: "hidden" });
 });
 
-test("a reload closes the panel, and the session outlives a restart with its history", async () => {
+test("a session outlives a restart with its history and its listener, and a reload closes its panel", async () => {
+  await desk.evaluate(async (id) => {
+    window.heard = [];
+    await (await import("./wakehost.js")).agent.listen(id, (event) => heard.push(event.type));
+  }, id);
   await bench.restart();
+  await desk.waitForFunction(() => heard.includes("reset"));
+  await ask(desk, "agent.run", id, "Own");
+  await desk.waitForFunction(() => heard.at(-1) === "turn.finished");
+  // The workbench reconnects in its own time.
+  while ((await ask(desk, "agent.open", id)) === "unavailable");
+  await panel.waitFor();
   await page.reload();
   desk = await bench.frame("desk");
   assert.ok(await panel.isHidden());
