@@ -36,6 +36,7 @@ function drop(id) {
 }
 
 function obstruct(reason) {
+  if (problem.textContent === reason) problem.textContent = "";
   obstacle.hidden = !reason;
   obstacle.querySelector("p").textContent = reason;
 }
