@@ -19,7 +19,6 @@ pub(super) struct StagedAgents {
     /// The sessions that the call has created or, where none, removed.
     sessions: HashMap<Id, Option<Arc<Private>>>,
     demand: AgentDemand,
-    runs_by_user: HashMap<Id, u32>,
 }
 
 impl StagedAgents {
@@ -63,29 +62,16 @@ impl Call {
 
     fn stage_op(&mut self, private: Arc<Private>, op: AgentOp) -> Result<Id> {
         let (ledger, bytes) = (&self.home.ledger, self.size_with(op.size() + OP_OVERHEAD, None)?);
-        if matches!(op, AgentOp::Create(_) | AgentOp::Run { .. }) {
+        // After a restart, the app hears of its interrupted runs before the host application can have connected.
+        let is_awaited = || ledger.duties.is_new() && ledger.state().has_privates(&private.app);
+        if matches!(op, AgentOp::Create(_) | AgentOp::Run { .. }) && !is_awaited() {
             ledger.duties.check_served(DutyKind::RunAgent)?;
         }
-        let staged = &mut self.staged.agents;
-        let users_runs = staged.runs_by_user.get(&private.user).copied().unwrap_or(0);
-        ledger.state().check_op(
-            &private,
-            &op,
-            AgentDemand { users_runs, ..staged.demand },
-            &ledger.limits,
-        )?;
-        let id = private.id.clone();
-        match op {
-            AgentOp::Create(_) | AgentOp::Remove => {
-                let is_new = matches!(op, AgentOp::Create(_));
-                staged.demand.sessions += if is_new { 1 } else { -1 };
-                staged.sessions.insert(id.clone(), is_new.then_some(private));
-            }
-            AgentOp::Run { .. } => {
-                staged.demand.runs += 1;
-                staged.runs_by_user.insert(private.user.clone(), users_runs + 1);
-            }
-            _ => {}
+        let (staged, id) = (&mut self.staged.agents, private.id.clone());
+        ledger.state().check_op(&private, &op, &staged.demand, &ledger.limits)?;
+        staged.demand.add(&private, &op);
+        if matches!(op, AgentOp::Create(_) | AgentOp::Remove) {
+            staged.sessions.insert(id.clone(), matches!(op, AgentOp::Create(_)).then_some(private));
         }
         staged.ops.push((id.clone(), op));
         self.staged.bytes = bytes;

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
+
 use super::Call;
 use crate::contract::error::{Code, Error, Result};
 use crate::contract::json;
@@ -46,13 +48,12 @@ impl Call {
 
     /// Asks once the app's earlier commits are durable (D2), and only hears the answer if `sign_in` still stands.
     async fn ask_as(&self, sign_in: &Arc<SignIn>, user: &str, duty: Duty) -> Result<Reply> {
-        let stands = || match Arc::ptr_eq(&self.access(user)?, sign_in) {
-            true => Ok(()),
-            false => Err(Error::new(Code::Revoked, "the user has signed out meanwhile")),
-        };
+        let signed_out = || Error::new(Code::Revoked, "the user has signed out meanwhile");
+        let stands = || Arc::ptr_eq(&self.access(user)?, sign_in).then_some(()).ok_or_else(signed_out);
         self.earlier_commits()?.pass().await?;
         stands()?;
-        let reply = self.home.ledger.duties.ask(Ask::new(&self.home.app, &user.into(), duty)).await;
+        let asking = self.home.ledger.duties.post(Ask::new(&self.home.app, &user.into(), duty))?;
+        let reply = asking.reply(sign_in.ended.cancelled().map(|()| signed_out())).await;
         stands().and(reply)
     }
 

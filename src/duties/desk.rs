@@ -16,13 +16,14 @@ use crate::contract::error::{Code, Error, Result, quoted};
 use crate::contract::ids::{self, Id};
 use crate::contract::limits::Limits;
 
-/// The confirmations that one app may have waiting.
+/// The confirmations that one app may have waiting for one user.
 const CONFIRMATIONS: usize = 32;
 
 type Check = Box<dyn FnOnce() -> Result<()> + Send>;
 
 pub(crate) struct Desk {
     limits: Limits,
+    opened: Instant,
     inner: Mutex<Inner>,
     requests_changed: Notify,
     servers_changed: Notify,
@@ -80,7 +81,13 @@ pub(crate) struct Asking {
 impl Desk {
     pub fn new(limits: &Limits) -> Arc<Self> {
         let (requests_changed, servers_changed) = (Notify::new(), Notify::new());
-        Arc::new(Self { limits: limits.clone(), inner: Mutex::default(), requests_changed, servers_changed })
+        Arc::new(Self {
+            limits: limits.clone(),
+            opened: Instant::now(),
+            inner: Mutex::default(),
+            requests_changed,
+            servers_changed,
+        })
     }
 
     /// Fails unless someone serves this kind, or has left too recently to be given up on.
@@ -89,6 +96,18 @@ impl Desk {
             Some(Duration::ZERO) => Err(unserved(kind)),
             _ => Ok(()),
         }
+    }
+
+    /// Whether the host has opened too recently for its host application to be given up on.
+    pub fn is_new(&self) -> bool {
+        self.opened.elapsed() < self.limits.reconnect_time
+    }
+
+    /// Whether a request for this waits, and has a server.
+    pub fn is_serving(&self, duty: &Duty) -> bool {
+        let is_it = |(number, entry): (&u64, &Entry)| (entry.request.duty == *duty).then_some(*number);
+        let latest = self.inner.lock().pending.iter().rev().find_map(is_it);
+        latest.is_some_and(|number| self.grace(duty.kind(), number).is_none())
     }
 
     /// Resolves once someone serves this kind.
@@ -112,10 +131,11 @@ impl Desk {
         self.check_served(kind)?;
         let mut inner = self.inner.lock();
         if check.is_some() {
-            let others = inner
-                .pending
-                .values()
-                .filter(|entry| entry.check.is_some() && entry.request.app == request.app);
+            let others = inner.pending.values().filter(|entry| {
+                entry.check.is_some()
+                    && entry.request.app == request.app
+                    && entry.request.user_id == request.user_id
+            });
             let is_repeat =
                 |entry: &Entry| kind == DutyKind::ConfirmMode && entry.request.duty == request.duty;
             if others.clone().count() >= CONFIRMATIONS || others.into_iter().any(is_repeat) {

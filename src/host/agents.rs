@@ -52,7 +52,7 @@ impl Tab {
             let chats = tab.session.as_ref().and_then(|session| tx.chat(session).ok()?.model.clone());
             let private = tx.new_private(&tab.app, &tab.user, agent, model.or(chats));
             let op = AgentOp::Create(private.clone());
-            tx.check_op(&private, &op, AgentDemand::default(), self.host.limits())?;
+            tx.check_op(&private, &op, &AgentDemand::default(), self.host.limits())?;
             tx.apply_op(&private.id, op);
             Ok(private.id)
         };
@@ -90,11 +90,13 @@ impl Tab {
             .ok_or_else(|| Error::new(Code::TargetUnavailable, "this page belongs to no chat"))?;
         let (mut listener, _) = Listener::new(ledger, &private.id)?;
         let mut panels = self.host.0.panels.lock();
+        let duty = Duty::ShowPanel { session_id: chat.clone(), agent_session_id: private.id.clone() };
         // A page may open the same one any number of times. Its tab's end, for one, cancels `closed`.
-        if panels.get(&chat).is_some_and(|(shown, closed)| *shown == private.id && !closed.is_cancelled()) {
+        if panels.get(&chat).is_some_and(|(shown, closed)| *shown == private.id && !closed.is_cancelled())
+            && ledger.duties.is_serving(&duty)
+        {
             return Ok(());
         }
-        let duty = Duty::ShowPanel { session_id: chat.clone(), agent_session_id: private.id.clone() };
         let (asking, closed) =
             (ledger.duties.post(Ask::new(&tab.app, &tab.user, duty))?, tab.ended.child_token());
         if let Some((_, replaced)) = panels.insert(chat.clone(), (private.id.clone(), closed.clone())) {
@@ -189,7 +191,7 @@ impl AgentSession {
             if self.page.is_some() {
                 tx.admit_user(&private.app, &private.user)?;
             }
-            tx.check_op(tx.private(&self.id)?, &op, AgentDemand::default(), self.host.limits())?;
+            tx.check_op(tx.private(&self.id)?, &op, &AgentDemand::default(), self.host.limits())?;
             tx.apply_op(&self.id, op);
             Ok(())
         };

@@ -4,12 +4,14 @@ use std::sync::{Arc, LazyLock};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use futures_util::FutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Host, Session};
 use crate::contract::error::{Code, Error, Result, quoted};
 use crate::contract::ids::Id;
+use crate::contract::limits::within;
 use crate::contract::tools::ToolInfo;
 use crate::duties::{Ask, Duty, Reply};
 use crate::services::{Media, ToolOutput};
@@ -73,7 +75,9 @@ impl Session {
             })?,
         };
         let duty = Duty::InspectPage { session_id: chat.id.clone(), screenshot };
-        let Reply::Page { text, screenshot } = ledger.duties.ask(Ask::new(app, &chat.user, duty)).await?
+        let asking = ledger.duties.post(Ask::new(app, &chat.user, duty))?;
+        let Reply::Page { text, screenshot } =
+            asking.reply(self.host.closed().map(|()| Error::shut_down())).await?
         else {
             unreachable!("no other reply answers it");
         };
@@ -81,6 +85,7 @@ impl Session {
         let picture = picture.map_err(|cause| {
             Error::new(Code::HostFailed, format!("the screenshot is not base64: {cause}"))
         })?;
+        within("the page", text.len() + picture.as_ref().map_or(0, Vec::len), "body", ledger.limits.body)?;
         let media = picture.map(|data| Media { media_type: "image/png".into(), data }).into_iter().collect();
         Ok(ToolOutput { text, media, ..ToolOutput::default() })
     }

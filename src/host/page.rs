@@ -9,6 +9,7 @@ use crate::contract::error::{Code, Error, Result, grouped};
 use crate::contract::limits::within;
 use crate::contract::wake::units;
 use crate::duties::{Ask, Duty, DutyKind, Mode, Reply};
+use crate::services::to_completion;
 use crate::sessions::{Chat, OpenTab, State, WindowInfo};
 
 /// Asks a page to save its state now.
@@ -78,7 +79,8 @@ impl Tab {
         if window.mode == mode {
             return Ok(window);
         }
-        if self.host.profile().mode_change_reloads_page {
+        let reloads = self.host.profile().mode_change_reloads_page;
+        if reloads {
             let kept = if window.state.is_some() {
                 "what it saves is restored"
             } else {
@@ -93,9 +95,16 @@ impl Tab {
                 impact,
             })
             .await?;
-            self.await_saved_state().await?;
         } else if mode == Mode::Window {
             ledger.duties.check_served(DutyKind::ConfirmMode)?;
+        }
+        // What the person has confirmed happens, even if whoever asked goes away.
+        to_completion(self.clone().change_mode(mode, reloads)).await
+    }
+
+    async fn change_mode(self, mode: Mode, reloads: bool) -> Result<WindowInfo> {
+        if reloads {
+            self.await_saved_state().await?;
         }
         let tab = self.current()?;
         self.host.change(|tx| in_session(tx, &tab).map(|_| tx.set_mode(&tab, mode))).await?;

@@ -61,18 +61,17 @@ impl Host {
 
 impl Run {
     /// Passes on a `TextDelta`, or the `ToolStarted` or `ToolFinished` of one of the host application's own tools.
-    pub async fn report(&self, event: AgentEvent) -> Result<()> {
-        if !matches!(
-            event,
-            AgentEvent::TextDelta { .. } | AgentEvent::ToolStarted { .. } | AgentEvent::ToolFinished { .. }
-        ) {
-            return Err(Error::new(
-                Code::BadRequest,
-                "only `text.delta`, `tool.started` and `tool.finished` can be reported",
-            ));
+    pub async fn report(&self, mut event: AgentEvent) -> Result<()> {
+        match &mut event {
+            // An agent may announce every call that it makes, those of the app's tools too (T9).
+            AgentEvent::ToolStarted { name, arguments, .. } => *arguments = self.shown(name, arguments),
+            AgentEvent::TextDelta { .. } | AgentEvent::ToolFinished { .. } => {}
+            _ => {
+                let detail = "only `text.delta`, `tool.started` and `tool.finished` can be reported";
+                return Err(Error::new(Code::BadRequest, detail));
+            }
         }
-        self.check_size(&event)?;
-        self.while_active(|tx| drop(tx.emit(&self.run, event))).await
+        self.emit(event).await
     }
 
     /// Calls one of the app's own tools, as [`Session::call`] does, and reports that.
@@ -83,7 +82,7 @@ impl Run {
             return Ok(ToolOutput { shown_arguments: shown, ..Error::unknown_tool(name).into() });
         }
         let arguments_shown = super::calls::brief(&shown);
-        self.report(AgentEvent::ToolStarted {
+        self.emit(AgentEvent::ToolStarted {
             call_id: call_id.clone(),
             name: name.into(),
             arguments: arguments_shown,
@@ -91,7 +90,7 @@ impl Run {
         .await?;
         let output = session.call_as(&Arc::new(stand_in(&self.run)), &None, name, arguments).await?;
         // The tool itself may have cancelled the run.
-        self.report(AgentEvent::ToolFinished { call_id, name: name.into(), is_error: output.is_error })
+        self.emit(AgentEvent::ToolFinished { call_id, name: name.into(), is_error: output.is_error })
             .await
             .ok();
         Ok(output)
@@ -100,10 +99,9 @@ impl Run {
     /// Asks whether the agent may use a tool. It waits only while someone can answer, and never allows a tool
     /// that is neither the app's nor named in its grant.
     pub async fn permit(&self, tool: &str, arguments: &Value) -> Result<Permission> {
-        let is_own = self.is_own(tool);
-        let why = if is_own || self.host.host_tools(&self.run.app).iter().any(|granted| granted == tool) {
-            let arguments =
-                if is_own { self.session().shown_arguments(tool, arguments) } else { arguments.clone() };
+        let is_granted = || self.host.host_tools(&self.run.app).iter().any(|granted| granted == tool);
+        let why = if self.is_own(tool) || is_granted() {
+            let arguments = self.shown(tool, arguments);
             match self
                 .pose(|request_id| AgentEvent::PermissionRequested {
                     request_id,
@@ -181,6 +179,11 @@ impl Run {
         .await
     }
 
+    async fn emit(&self, event: AgentEvent) -> Result<()> {
+        self.check_size(&event)?;
+        self.while_active(|tx| drop(tx.emit(&self.run, event))).await
+    }
+
     async fn while_active<T>(&self, change: impl FnOnce(&mut Tx) -> T) -> Result<T> {
         self.host.change(|tx| tx.active_run(&self.run.id).map(drop).map(|()| change(tx))).await
     }
@@ -190,9 +193,17 @@ impl Run {
         within("the event", size, "event", self.host.limits().event)
     }
 
+    /// Whether it is one of the app's tools, within policy.
     fn is_own(&self, name: &str) -> bool {
-        let tool = ids::unqualified(name).filter(|(app, _)| **app == *self.run.app);
-        tool.is_some() && self.host.tool_for(&stand_in(&self.run), name).is_some()
+        let chat = stand_in(&self.run);
+        let tool = self.host.tool_for(&chat, name).filter(|tool| tool.app == self.run.app);
+        tool.is_some_and(|tool| self.host.policy_for(&chat)(&tool))
+    }
+
+    /// The arguments of any tool, as an event may hold them.
+    fn shown(&self, name: &str, arguments: &Value) -> Value {
+        let is_an_apps = ids::unqualified(name).is_some_and(|(app, _)| self.host.installed(app).is_ok());
+        if is_an_apps { self.session().shown_arguments(name, arguments) } else { arguments.clone() }
     }
 
     fn session(&self) -> Session {

@@ -72,6 +72,12 @@ pub struct RunEvent {
     pub event: AgentEvent,
 }
 
+impl RunEvent {
+    fn is_last(&self) -> bool {
+        matches!(self.event, AgentEvent::TurnFinished { .. })
+    }
+}
+
 /// The pages and panels that show each private session.
 #[derive(Default)]
 pub(super) struct Audiences {
@@ -136,16 +142,9 @@ impl State {
 impl Tx<'_> {
     /// Tells a run's backend, its pages, and the host application.
     pub fn emit(&mut self, run: &Run, event: AgentEvent) -> Arc<RunEvent> {
-        let is_last = matches!(event, AgentEvent::TurnFinished { .. });
         let event = Arc::new(RunEvent { run_id: run.id.clone(), event });
-        if is_last || self.backend_listens(run) {
-            let mut data = serde_json::to_value(&event).expect("an event has only string keys");
-            let kind = format!("agent.{}", data["type"].as_str().expect("an event has a type"));
-            data.as_object_mut().and_then(|fields| fields.shift_remove("type"));
-            match is_last {
-                true => self.send_notice(&run.app, &kind, &run.user, &run.session, data.to_string()),
-                false => self.stream_notice(&run.app, kind, &run.user, &run.session, data),
-            }
+        if event.is_last() || self.backend_listens(run) {
+            self.tell_backend(run, &event);
         }
         if let Some(channel) = self.audiences.channels.get(&run.session).cloned() {
             let event = event.clone();
@@ -157,5 +156,24 @@ impl Tx<'_> {
             event: event.clone(),
         });
         event
+    }
+
+    /// Tells a backend that begins to listen of the requests that wait, which it would otherwise never hear of.
+    pub(super) fn repeat_questions(&mut self, session: &str) {
+        for event in self.open_questions(session) {
+            if let Some(run) = self.active_run(&event.run_id).ok().filter(|run| !run.listen).cloned() {
+                self.tell_backend(&run, &event);
+            }
+        }
+    }
+
+    fn tell_backend(&mut self, run: &Run, event: &RunEvent) {
+        let mut data = serde_json::to_value(event).expect("an event has only string keys");
+        let kind = format!("agent.{}", data["type"].as_str().expect("an event has a type"));
+        data.as_object_mut().and_then(|fields| fields.shift_remove("type"));
+        match event.is_last() {
+            true => self.send_notice(&run.app, &kind, &run.user, &run.session, data.to_string()),
+            false => self.stream_notice(&run.app, kind, &run.user, &run.session, data),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::index::Index;
@@ -61,11 +61,32 @@ pub(crate) enum AgentOp {
 }
 
 /// What a running call has staged, and so has used up already.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(crate) struct AgentDemand {
-    pub sessions: isize,
-    pub runs: usize,
-    pub users_runs: u32,
+    sessions: isize,
+    /// The session of each run that it has added, and not cancelled since.
+    pub(super) runs: Vec<Id>,
+    /// The sessions whose earlier runs it has cancelled.
+    pub(super) cancelled: HashSet<Id>,
+    runs_by_user: HashMap<Id, u32>,
+}
+
+impl AgentDemand {
+    pub fn add(&mut self, private: &Private, op: &AgentOp) {
+        match op {
+            AgentOp::Create(_) => self.sessions += 1,
+            AgentOp::Run { .. } => {
+                self.runs.push(private.id.clone());
+                *self.runs_by_user.entry(private.user.clone()).or_default() += 1;
+            }
+            AgentOp::Cancel | AgentOp::Remove => {
+                self.sessions -= isize::from(matches!(op, AgentOp::Remove));
+                self.runs.retain(|session| *session != private.id);
+                self.cancelled.insert(private.id.clone());
+            }
+            AgentOp::Answer { .. } | AgentOp::Listen(_) => {}
+        }
+    }
 }
 
 impl AgentOp {
@@ -115,6 +136,10 @@ impl State {
         self.private(id).ok().filter(|private| *private.app == *app).ok_or_else(|| no_private(id))
     }
 
+    pub fn has_privates(&self, app: &str) -> bool {
+        self.privates.by_app.count(app) > 0
+    }
+
     /// An app's private sessions for a user, oldest first.
     pub fn privates_of(&self, app: &str, user: &Id) -> Vec<Arc<Private>> {
         let mut privates: Vec<_> = self.privates.by_app.under(app, user).cloned().collect();
@@ -139,7 +164,7 @@ impl State {
         &self,
         private: &Private,
         op: &AgentOp,
-        staged: AgentDemand,
+        staged: &AgentDemand,
         limits: &Limits,
     ) -> Result<()> {
         let Private { app, user, .. } = private;
@@ -170,10 +195,10 @@ impl State {
             }
             AgentOp::Run { .. } => {
                 self.check_user(app, user)?;
-                if !self.has_room_for_run(private, staged.runs, limits) {
+                if !self.has_room_for_run(private, staged, limits) {
                     return busy("waiting-runs", limits.waiting_runs);
                 }
-                self.check_run_rate(app, user, staged.users_runs, limits)?;
+                self.check_run_rate(app, user, staged.runs_by_user.get(user).copied().unwrap_or(0), limits)?;
             }
             AgentOp::Answer { request, answer } => self.check_answer(&private.id, request, answer)?,
             AgentOp::Listen(_) | AgentOp::Cancel | AgentOp::Remove => {}
@@ -202,7 +227,12 @@ impl Tx<'_> {
                 }
                 self.end_question(&request, Some(answer));
             }
-            AgentOp::Listen(on) => private.listening = on,
+            AgentOp::Listen(on) => {
+                if on && !private.listening {
+                    self.repeat_questions(&private.id);
+                }
+                private.listening = on;
+            }
             AgentOp::Cancel => {
                 self.cancel_runs_of(&private.app, "it was cancelled", |run| run.session == private.id)
             }

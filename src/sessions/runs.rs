@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::index::Index;
 use super::state::{Record, State, Stored};
-use super::{AgentEvent, Private, RunOutcome, Tx};
+use super::{AgentDemand, AgentEvent, Private, RunOutcome, Tx};
 use crate::contract::error::{Code, Error, Result, quoted};
 use crate::contract::ids::Id;
 use crate::contract::limits::Limits;
@@ -73,27 +73,26 @@ impl State {
         self.runs.by_app.group(&private.app).filter(|run| run.session == private.id).collect()
     }
 
-    /// An app's runs that are active or about to be, and how many others wait.
-    fn schedule(&self, app: &str, limits: &Limits) -> (Vec<&Arc<Run>>, usize) {
+    /// An app's runs that are active or about to be.
+    fn schedule(&self, app: &str, limits: &Limits) -> Vec<&Arc<Run>> {
         let (started, waiting): (Vec<_>, Vec<_>) = self.runs.by_app.group(app).partition(|run| run.started);
-        let (all, mut sessions) = (started.len() + waiting.len(), HashSet::default());
+        let mut sessions = HashSet::default();
         let firsts = started.into_iter().chain(waiting).filter(|run| sessions.insert(&run.session));
-        let due: Vec<_> = firsts.take(limits.runs).collect();
-        let others = all - due.len();
-        (due, others)
+        firsts.take(limits.runs).collect()
     }
 
-    /// Runs that a call has `staged` are taken to be of other sessions.
-    pub(super) fn has_room_for_run(&self, private: &Private, staged: usize, limits: &Limits) -> bool {
-        let (due, waiting) = self.schedule(&private.app, limits);
-        let free = limits.runs - due.len();
-        let starts_now = staged < free && due.iter().all(|run| run.session != private.id);
-        starts_now || waiting + staged.saturating_sub(free) < limits.waiting_runs
+    /// Whether `waiting-runs` holds with one more run, once what a call has `staged` is done.
+    pub(super) fn has_room_for_run(&self, private: &Private, staged: &AgentDemand, limits: &Limits) -> bool {
+        let committed = self.runs.by_app.group(&private.app).map(|run| &run.session);
+        let kept = committed.filter(|session| !staged.cancelled.contains(*session));
+        let all: Vec<_> = kept.chain(&staged.runs).chain([&private.id]).collect();
+        let active = all.iter().collect::<HashSet<_>>().len().min(limits.runs);
+        all.len() - active <= limits.waiting_runs
     }
 
     /// The runs that can start now.
     pub fn due_runs(&self, limits: &Limits) -> Vec<Arc<Run>> {
-        let due = self.runs.by_app.groups().flat_map(|app| self.schedule(app, limits).0);
+        let due = self.runs.by_app.groups().flat_map(|app| self.schedule(app, limits));
         due.filter(|run| !run.started).cloned().collect()
     }
 }

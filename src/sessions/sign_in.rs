@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 
 use super::index::Index;
 use super::state::{Record, State, Stored};
@@ -18,6 +19,9 @@ pub(crate) struct SignIn {
     pub account: String,
     /// Signs the references that apps get, so that they end with it. None while signed out.
     secret: Option<Id>,
+    /// Takes back what the host application has been asked to do as this account.
+    #[serde(skip)]
+    pub ended: CancellationToken,
 }
 
 impl SignIn {
@@ -75,16 +79,27 @@ impl Tx<'_> {
         for app in local {
             self.put(CutOff { app, user: user.clone() });
         }
-        self.put(SignIn { user: user.clone(), account: account.into(), secret: Some(ids::random()) });
-        self.announce(Change::SignInChanged { user_id: user.clone() });
+        self.replace_sign_in(user, account, Some(ids::random()));
         official
     }
 
     pub fn sign_out(&mut self, user: &str) {
         if let Some(current) = self.account(user).cloned() {
-            self.put(SignIn { user: current.user.clone(), account: current.account.clone(), secret: None });
-            self.announce(Change::SignInChanged { user_id: current.user.clone() });
+            self.replace_sign_in(&current.user, &current.account, None);
         }
+    }
+
+    fn replace_sign_in(&mut self, user: &Id, account: &str, secret: Option<Id>) {
+        if let Some(last) = self.account(user).cloned() {
+            self.end_afterwards(&last.ended);
+        }
+        self.put(SignIn {
+            user: user.clone(),
+            account: account.into(),
+            secret,
+            ended: CancellationToken::new(),
+        });
+        self.announce(Change::SignInChanged { user_id: user.clone() });
     }
 
     /// A service that starts again has the current accounts' connectors.
