@@ -1,6 +1,10 @@
 //! What the host application and the guest do. Each choice is from a few values, on and beside the limits.
 
+use std::collections::BTreeMap;
+
 use arbitrary::{Arbitrary, Result, Unstructured};
+
+use super::granted::actions as granted;
 
 pub const APPS: [&str; 3] = ["one", "two", "three"];
 pub const SESSIONS: [&str; 5] = ["a1", "b1", "a2", "b2", "a3"];
@@ -85,6 +89,7 @@ pub enum Action {
     FinishTurn {
         session: Name,
     },
+    Granted(granted::Action),
 }
 
 #[derive(Debug, Clone, Default)]
@@ -125,6 +130,7 @@ pub enum Step {
     Read(Name),
     Remove(Name),
     Rename(Name, Name),
+    Granted(granted::Step),
 }
 
 #[derive(Debug, Clone)]
@@ -151,31 +157,55 @@ impl Text {
 }
 
 impl Action {
+    /// The opening and then these, with a notice handler taken away wherever it would race an action.
+    pub fn script(actions: &[Self]) -> Vec<Self> {
+        let (mut script, mut handlers) = (Self::opening(), BTreeMap::<Name, &Program>::new());
+        for action in actions {
+            let races = |id: &Name, handler: &mut &Program| match action {
+                // With the host application's reconnecting.
+                Self::Restart => handler.steps.iter().any(|step| matches!(step, Step::Granted(_))),
+                // Its fault makes a new instance, which may still find the start's program in `load`.
+                Self::Start { app, .. } => app == id && handler.fault.is_some(),
+                _ => false,
+            };
+            let racing = handlers.extract_if(.., races);
+            script.extend(racing.map(|(app, _)| Self::OnNotice { app, program: Program::default() }));
+            script.push(action.clone());
+            if let Self::OnNotice { app, program } = action {
+                handlers.insert(*app, program);
+            }
+        }
+        script
+    }
+
     /// What every run begins with, so that few actions are spent on getting anywhere.
-    pub fn opening() -> Vec<Self> {
+    fn opening() -> Vec<Self> {
         let sessions = SESSIONS[..3].iter().map(|&session| Self::Register { session, writable: true });
-        sessions.chain(["a1", "b1"].map(|session| Self::Open { session, app: "one" })).collect()
+        let tabs = ["a1", "b1"].map(|session| Self::Open { session, app: "one" });
+        let grants = ["one", "two"].map(|app| granted::Action::Grant { app, except: None });
+        let granted = grants.into_iter().chain([granted::Action::SignIn { user: "a", account: "home" }]);
+        sessions.chain(tabs).chain(granted.map(Self::Granted)).collect()
     }
 }
 
-fn pick<T: Copy>(u: &mut Unstructured, choices: &[T]) -> Result<T> {
+pub fn pick<T: Copy>(u: &mut Unstructured, choices: &[T]) -> Result<T> {
     u.choose(choices).copied()
 }
 
 /// One time in `n`. Input that has run out gives `false`, and so the plain case.
-fn rarely(u: &mut Unstructured, n: u8) -> Result<bool> {
+pub fn rarely(u: &mut Unstructured, n: u8) -> Result<bool> {
     Ok(u.int_in_range(1..=n)? == n)
 }
 
-fn several<T>(u: &mut Unstructured, most: u8, one: fn(&mut Unstructured) -> Result<T>) -> Result<Vec<T>> {
+pub fn several<T>(u: &mut Unstructured, most: u8, one: fn(&mut Unstructured) -> Result<T>) -> Result<Vec<T>> {
     (0..u.int_in_range(0..=most)?).map(|_| one(u)).collect()
 }
 
-fn session(u: &mut Unstructured) -> Result<Name> {
+pub fn session(u: &mut Unstructured) -> Result<Name> {
     if rarely(u, 3)? { pick(u, &SESSIONS) } else { pick(u, &["a1", "a1", "b1"]) }
 }
 
-fn user(u: &mut Unstructured, session: Name) -> Result<Name> {
+pub fn user(u: &mut Unstructured, session: Name) -> Result<Name> {
     if rarely(u, 8)? { pick(u, &["a", "b", "nobody"]) } else { Ok(owner(session)) }
 }
 
@@ -212,7 +242,7 @@ fn wake(u: &mut Unstructured) -> Result<Wake> {
 
 fn step(u: &mut Unstructured) -> Result<Step> {
     let (key, file, session) = (pick(u, &KEYS)?, pick(u, &["f", "g"])?, session(u)?);
-    Ok(match u.int_in_range(0..=29u8)? {
+    Ok(match u.int_in_range(0..=45u8)? {
         0..=10 => Step::Wake(wake(u)?),
         11 => Step::WakeAndWithdraw(wake(u)?),
         12 => Step::Withdraw(u.int_in_range(0..=3)?),
@@ -234,7 +264,8 @@ fn step(u: &mut Unstructured) -> Result<Step> {
         26 => Step::Append(file, key),
         27 => Step::Read(file),
         28 => Step::Remove(file),
-        _ => Step::Rename(file, pick(u, &["f", "g"])?),
+        29 => Step::Rename(file, pick(u, &["f", "g"])?),
+        _ => Step::Granted(granted::step(u)?),
     })
 }
 
@@ -250,7 +281,7 @@ fn faulting(u: &mut Unstructured, n: u8) -> Result<Program> {
 
 impl<'a> Arbitrary<'a> for Action {
     fn arbitrary(u: &mut Unstructured<'a>) -> Result<Self> {
-        let kind = u.int_in_range(0..=79u8)?;
+        let kind = u.int_in_range(0..=95u8)?;
         let (session, app) = (session(u)?, if rarely(u, 4)? { pick(u, &APPS)? } else { "one" });
         Ok(match kind {
             0..=21 => Self::Route {
@@ -279,7 +310,8 @@ impl<'a> Arbitrary<'a> for Action {
             74 | 75 => Self::Stop { app: pick(u, &APPS)? },
             76 => Self::View { user: owner(session), app },
             77 => Self::Delete { session: pick(u, &SESSIONS)? },
-            _ => Self::Restart,
+            78 | 79 => Self::Restart,
+            _ => Self::Granted(granted::action(u, app, session)?),
         })
     }
 }

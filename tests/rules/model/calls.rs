@@ -5,7 +5,7 @@ use std::mem;
 use serde_json::{Value, json};
 
 use super::actions::{Name, POLL_WAKES, Program, Step, Text, WAITING_WAKES, WAKE_BURST, Wake, owner};
-use super::world::{Chat, Delivery, Outcome, World};
+use super::world::{Chat, Delivery, Outcome, Told, World};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Export {
@@ -34,8 +34,8 @@ fn units(text: &str) -> usize {
 }
 
 impl World {
-    /// Runs a program that was made when guests had been `told` of so many deliveries.
-    pub fn call(&mut self, app: Name, export: Export, program: &Program, told: usize) -> Outcome<()> {
+    /// Runs a program that was made when guests had been `told` of so many ids.
+    pub fn call(&mut self, app: Name, export: Export, program: &Program, told: Told) -> Outcome<()> {
         let before = self.clone();
         let results = program.steps.iter().map(|step| self.step(app, export, step, told));
         let results: Vec<_> =
@@ -45,6 +45,7 @@ impl World {
             let mut after = mem::replace(self, before);
             self.app(app).files = mem::take(&mut after.app(app).files);
             self.told = after.told;
+            self.granted.references = after.granted.references;
         }
         if !results.is_empty() {
             self.reports.entry(app).or_default().push(results.into());
@@ -52,7 +53,7 @@ impl World {
         program.fault.map_or(Ok(()), |fault| Err(if fault == "trap" { "trap" } else { "guest_error" }))
     }
 
-    fn step(&mut self, id: Name, export: Export, step: &Step, told: usize) -> Outcome {
+    fn step(&mut self, id: Name, export: Export, step: &Step, told: Told) -> Outcome {
         let app = self.app(id);
         match *step {
             Step::Wake(ref wake) => return Ok(self.wake(id, export, wake)),
@@ -61,13 +62,14 @@ impl World {
                 let taken = self.take_back(id, outcome["id"].as_u64().map(|number| number as usize));
                 return Ok(json!([outcome, taken.err().map(|code| json!({ "error": code }))]));
             }
-            Step::Withdraw(back) => self.take_back(id, told.checked_sub(back + 1))?,
+            Step::Withdraw(back) => self.take_back(id, told.deliveries.checked_sub(back + 1))?,
             Step::Arm { on, user, session, monitor } => {
                 declared(monitor)?;
                 self.target(id, user, session).ok_or("no_such_session")?;
                 let arms = &mut self.app(id).arms;
                 _ = if on { arms.insert((monitor, session)) } else { arms.remove(&(monitor, session)) };
             }
+            Step::Granted(ref step) => return self.granted_step(id, step, told),
             Step::Armed(monitor) => {
                 declared(monitor)?;
                 let sessions = app.arms.iter().filter(|arm| arm.0 == monitor).map(|arm| arm.1);
@@ -104,7 +106,7 @@ impl World {
     }
 
     /// W7.
-    fn target(&mut self, app: Name, user: Name, session: Name) -> Option<&mut Chat> {
+    pub fn target(&mut self, app: Name, user: Name, session: Name) -> Option<&mut Chat> {
         let allowed = owner(session) == user && self.app(app).users.contains(user);
         self.chats.get_mut(session).filter(|_| allowed)
     }
@@ -129,7 +131,7 @@ impl World {
         if let Some((_, code)) = checks.iter().find(|(holds, _)| !holds) {
             return json!({ "outcome": "refused", "code": code });
         }
-        let number = self.told;
+        let number = self.told.deliveries;
         let Some((session, chat)) = wake.session.and_then(|id| Some((id, self.target(app, wake.user, id)?)))
         else {
             return json!({ "outcome": "missed" });
@@ -143,7 +145,7 @@ impl World {
         if let Err(code) = chat.admit(delivery, export == Export::Poll) {
             return json!({ "outcome": "failed", "code": code });
         }
-        self.told += 1;
+        self.told.deliveries += 1;
         json!({ "outcome": "delivered", "id": number, "joined": false })
     }
 

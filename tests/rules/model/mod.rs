@@ -4,6 +4,7 @@
 
 mod actions;
 mod calls;
+mod granted;
 mod real;
 mod world;
 
@@ -16,7 +17,7 @@ pub fn check(actions: &[Action]) -> String {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(async {
         let (mut real, mut model, mut history) = (Real::new().await, World::default(), String::new());
-        for action in Action::opening().iter().chain(actions) {
+        for action in &Action::script(actions) {
             let (observed, predicted) = (real.act(action).await, model.act(action));
             for (part, predicted) in predicted.as_object().unwrap() {
                 let observed = &observed[part];

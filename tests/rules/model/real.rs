@@ -5,12 +5,15 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use serde_json::{Value, json};
-use wakehost::{AppState, Code, Error, Message, Result, SessionOptions};
+use wakehost::{AppState, Code, Error, InstallOptions, Message, Result, SessionOptions};
 
 use super::actions::*;
+use super::granted::actions::{OBSERVERS, OFFICIAL, PRIVATE_SESSIONS, RUNS, WAITING_RUNS};
+use super::granted::real::Application;
 use crate::harness::{AppFolder, Scratch, limits, post, program, soon};
 
-const MONITORS: &str = "[monitors.watch]\nevery = '1h'\ntools = ['t2']\n[monitors.other]\nevery = '1h'";
+const MANIFEST: &str = "[monitors.watch]\nevery = '1h'\ntools = ['t2']\n[monitors.other]\nevery = '1h'\n\
+    [asks]\nagents = true\ntranscripts = true\nconnectors = true";
 
 pub struct Real {
     /// The token of every tab so far, and how far its events have been read.
@@ -19,6 +22,7 @@ pub struct Real {
     told: Vec<String>,
     /// By app: the last line read of its log.
     read: BTreeMap<Name, u64>,
+    application: Application,
     host: Scratch,
 }
 
@@ -26,13 +30,19 @@ impl Real {
     pub async fn new() -> Self {
         let limits = limits(&format!(
             "slots = {SLOTS}\nwaiting-wakes = {WAITING_WAKES}\nwake-burst = {WAKE_BURST}\n\
-             wake-interval = '1day'\npoll-wakes = {POLL_WAKES}\ncpu-time = '1m'\ncall-time = '1m'"
+             wake-interval = '1day'\npoll-wakes = {POLL_WAKES}\ncpu-time = '1m'\ncall-time = '1m'\n\
+             duty-time = '1m'\nprivate-sessions = {PRIVATE_SESSIONS}\nruns = {RUNS}\n\
+             waiting-runs = {WAITING_RUNS}\nobservers = {OBSERVERS}"
         ));
         let host = Scratch::with(move |builder| builder.limits(limits.clone()).manual_polls()).await;
         for app in APPS {
-            host.probe(app, MONITORS).await;
+            // When a run starts is the host's own choice, so no program may depend on it.
+            program(&host.probe(app, MANIFEST).await, "ignored", json!(["agent.turn.started"])).await;
         }
-        Self { tabs: Vec::new(), told: Vec::new(), read: BTreeMap::new(), host }
+        let official = InstallOptions { official: Some(true), ..Default::default() };
+        host.install_with(AppFolder::probe(OFFICIAL, MANIFEST), official).await.unwrap();
+        let (tabs, told, read) = Default::default();
+        Self { tabs, told, read, application: Application::new(&host), host }
     }
 
     pub async fn end(self) {
@@ -44,16 +54,24 @@ impl Real {
         let result = soon("the action", self.apply(action)).await;
         let mut result = result.unwrap_or_else(|error| json!({ "error": error.code }));
         let (mut apps, mut reports, mut notices) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+        self.settle().await;
         for id in APPS {
             let app = self.host.app(id).unwrap();
-            _ = soon("the notices", app.settle()).await;
             for line in app.log(self.read.get(id).copied().unwrap_or(0)) {
                 self.read.insert(id, line.seq);
                 let Some(report) = line.text.strip_prefix("report ") else { continue };
                 let mut report: Value = serde_json::from_str(report).unwrap();
                 self.normalize(&mut report);
                 if report["export"] == "notice" {
-                    let fields = ["/subject", "/user", "/session", "/data/id", "/data/key", "/data/ending"];
+                    let fields = [
+                        "/subject",
+                        "/user",
+                        "/session",
+                        "/data/id",
+                        "/data/key",
+                        "/data/ending",
+                        "/data/outcome",
+                    ];
                     let notice = json!(fields.map(|field| report.pointer(field)));
                     notices.entry(id).or_insert_with(Vec::new).push(notice);
                 }
@@ -73,6 +91,8 @@ impl Real {
         }
         notices.values_mut().for_each(|notices| notices.sort_by_key(Value::to_string));
         self.normalize(&mut result);
+        let privates = soon("the runs", self.application.settle()).await;
+        self.settle().await;
         let sessions = self.host.sessions().into_iter().map(|info| {
             let open: BTreeSet<_> = info.open_apps.iter().collect();
             let seen =
@@ -83,7 +103,18 @@ impl Real {
             "result": result, "reports": reports, "notices": notices,
             "events": self.events(), "apps": apps, "sessions": sessions.collect::<Value>(),
             "tabs": self.tabs.iter().map(|(token, _)| self.host.tab(token).is_ok()).collect::<Value>(),
+            "privates": privates,
         })
+    }
+
+    /// Waits for the notices, and for those that their handlers cause.
+    async fn settle(&self) {
+        for app in self.host.apps() {
+            let mut calls = None;
+            while calls.replace(app.status().calls) != calls {
+                _ = soon("the notices", app.settle()).await;
+            }
+        }
     }
 
     async fn apply(&mut self, action: &Action) -> Result<Value> {
@@ -104,12 +135,13 @@ impl Real {
             Action::Start { app, ref load } => self.loading(app, load, host.app(app)?.start()).await?,
             Action::Upgrade { app, ref load } => {
                 let changed =
-                    AppFolder::probe(app, MONITORS).with("view/before", host.app(app)?.status().digest);
+                    AppFolder::probe(app, MANIFEST).with("view/before", host.app(app)?.status().digest);
                 self.loading(app, load, host.install(changed)).await?;
             }
             Action::Stop { app } => host.app(app)?.stop().await?,
             Action::Restart => {
                 self.host.restart().await;
+                self.application.reconnect(&self.host);
                 self.read.clear();
             }
             Action::Route { tab, live, naming, ref program } => {
@@ -137,6 +169,7 @@ impl Real {
                 program(&host.app(app)?, "poll", self.steps(steps, last)).await;
                 host.app(app)?.poll(monitor).await?;
             }
+            Action::Granted(ref action) => self.application.apply(action).await?,
             Action::OnNotice { app, program: ref steps } => {
                 program(&host.app(app)?, "notice", self.steps(steps, json!([]))).await;
             }
@@ -223,11 +256,12 @@ impl Real {
                                 .position(|told| told == id)
                                 .map_or("untold".into(), Value::from)
                         }
+                        None if field.is_string() => self.application.normalize(name, field),
                         None => self.normalize(field),
                     }
                 }
             }
-            _ => {}
+            _ => self.application.normalize("", value),
         }
     }
 
@@ -253,6 +287,7 @@ impl Real {
             Step::Arm { on, user, session, monitor } => {
                 json!({ "op": if on { "arm" } else { "disarm" }, "user": user, "session": session, "monitor": monitor })
             }
+            Step::Granted(ref step) => self.application.step(step),
             Step::Armed(monitor) => json!({ "op": "armed", "monitor": monitor }),
             Step::Get(key) => json!({ "op": "get", "key": key }),
             Step::Set(key, value) => json!({ "op": "set", "key": key, "value": value }),
@@ -272,7 +307,7 @@ impl Real {
 }
 
 /// One step, whose result is the results of these.
-fn group(steps: Value) -> Value {
+pub fn group(steps: Value) -> Value {
     json!({ "op": "repeat", "times": 1, "steps": steps })
 }
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::actions::{APPS, Action, KEYS, Name, Program, SLOTS, owner};
 use super::calls::Export;
+use super::granted::world::Granted;
 
 /// An action's result, or the code of its error.
 pub type Outcome<T = Value> = Result<T, &'static str>;
@@ -17,8 +18,8 @@ pub struct World {
     pub chats: BTreeMap<Name, Chat>,
     deleted: BTreeSet<Name>,
     pub tabs: Vec<Tab>,
-    /// How many deliveries guests have been told of. The next has this number.
-    pub told: usize,
+    pub granted: Granted,
+    pub told: Told,
     /// The results of the calls that the current action has made, by app.
     pub reports: BTreeMap<Name, Vec<Value>>,
     /// The notices that it has run, by app.
@@ -27,19 +28,27 @@ pub struct World {
     pub events: BTreeMap<usize, Vec<String>>,
 }
 
+/// How many of each guests have been told of. The next has this number.
+#[derive(Clone, Copy, Default)]
+pub struct Told {
+    pub deliveries: usize,
+    pub privates: usize,
+    pub references: usize,
+}
+
 #[derive(Clone, Default)]
 pub struct App {
-    running: bool,
+    pub running: bool,
     pub users: BTreeSet<Name>,
     /// Also those of its earlier services, whose data it may still hold.
-    known_users: BTreeSet<Name>,
+    pub known_users: BTreeSet<Name>,
     pub store: BTreeMap<Name, Name>,
     pub files: BTreeMap<Name, String>,
     /// Pairs of a monitor and a session.
     pub arms: BTreeSet<(Name, Name)>,
-    notices: Vec<Value>,
+    pub notices: Vec<Value>,
     /// The notice handler, and `told` as of its making.
-    on_notice: (Program, usize),
+    on_notice: (Program, Told),
 }
 
 #[derive(Clone, Default)]
@@ -84,6 +93,7 @@ impl World {
         let listening = if matches!(action, Action::Restart) { 0 } else { self.tabs.len() };
         let result = self.apply(action).unwrap_or_else(|code| json!({ "error": code }));
         APPS.into_iter().for_each(|app| self.run_notices(app));
+        let privates = self.granted.settle();
         self.events.retain(|&tab, _| tab < listening);
         // The contract puts no order on the notices that one action causes in several sessions.
         let mut noticed = mem::take(&mut self.noticed);
@@ -100,7 +110,7 @@ impl World {
         json!({
             "result": result, "reports": mem::take(&mut self.reports), "notices": noticed,
             "events": mem::take(&mut self.events), "apps": apps, "sessions": sessions.collect::<Value>(),
-            "tabs": self.tabs.iter().map(|tab| tab.open).collect::<Value>(),
+            "tabs": self.tabs.iter().map(|tab| tab.open).collect::<Value>(), "privates": privates,
         })
     }
 
@@ -142,6 +152,7 @@ impl World {
                     self.chat(session)?.spent.clear();
                     self.end_turn(session, "interrupted");
                 }
+                self.interrupt_runs();
             }
             Action::Route { tab, live, naming, ref program } => {
                 return self.route(tab, live, naming, program);
@@ -157,6 +168,7 @@ impl World {
             }
             Action::OnNotice { app, ref program } => self.app(app).on_notice = (program.clone(), self.told),
             Action::Send { session, reference } => self.send(session, reference)?,
+            Action::Granted(ref action) => self.apply_granted(action)?,
             Action::TakeTurn { session } => return self.take_turn(session),
             Action::FinishTurn { session } => {
                 self.chat(session)?;
@@ -201,7 +213,8 @@ impl World {
         Ok(())
     }
 
-    fn stop(&mut self, app: Name) {
+    pub fn stop(&mut self, app: Name) {
+        self.dismiss(app, None);
         self.withdraw(|wake| wake.app == app);
         self.close_tabs(|tab| tab.app == app && tab.session.is_none());
         let app = self.app(app);
@@ -236,6 +249,7 @@ impl World {
         self.close_tabs(|tab| tab.app == app && tab.user == user);
         self.withdraw(|wake| wake.app == app && owner(wake.session) == user);
         self.app(app).arms.retain(|&(_, session)| owner(session) != user);
+        self.dismiss(app, Some(user));
         self.app(app).users.remove(user);
         if self.app(app).users.is_empty() {
             self.stop(app);
@@ -247,6 +261,7 @@ impl World {
         self.chat(session)?;
         self.end_turn(session, "unanswered");
         self.withdraw(|wake| wake.session == session);
+        self.end_observers_in(session);
         self.chats.remove(session);
         self.deleted.insert(session);
         for tab in self.tabs.iter_mut().filter(|tab| tab.session == Some(session)) {
@@ -256,7 +271,7 @@ impl World {
         for app in self.apps.values_mut() {
             app.arms.retain(|arm| arm.1 != session);
             if app.known_users.contains(owner(session)) {
-                app.notices.push(json!(["session.deleted", owner(session), session, null, null, null]));
+                app.notices.push(json!(["session.deleted", owner(session), session, null, null, null, null]));
             }
         }
         Ok(())
@@ -300,6 +315,7 @@ impl World {
         }
         reference.map_or(Ok(()), |app| self.admit(app, owner(session)))?;
         self.chat(session)?.turn = Some(Turn { wake: None, answered: false });
+        self.tell_observers(session, "chat.turn.started");
         Ok(())
     }
 
@@ -310,6 +326,7 @@ impl World {
         }
         let wake = chat.queue.remove(0);
         chat.turn = Some(Turn { wake: Some(wake.clone()), answered: false });
+        self.tell_observers(session, "chat.turn.started");
         let qualified = |tool: &&str| format!("{}__{tool}", wake.app);
         let answer_tools: Vec<_> = wake.tools.iter().map(qualified).collect();
         let others =
@@ -327,9 +344,12 @@ impl World {
     }
 
     fn end_turn(&mut self, session: Name, ending: &str) {
-        if let Some(Turn { wake: Some(wake), answered: false }) =
-            self.chats.get_mut(session).unwrap().turn.take()
-        {
+        let turn = self.chats.get_mut(session).unwrap().turn.take();
+        // A restart ends a turn with the host, which tells nobody.
+        if turn.is_some() && ending != "interrupted" {
+            self.tell_observers(session, "chat.turn.finished");
+        }
+        if let Some(Turn { wake: Some(wake), answered: false }) = turn {
             self.end(&wake, ending);
         }
     }
@@ -343,7 +363,8 @@ impl World {
     }
 
     fn end(&mut self, wake: &Delivery, ending: &str) {
-        let notice = json!(["wake.ended", owner(wake.session), wake.session, wake.id(), wake.key, ending]);
+        let notice =
+            json!(["wake.ended", owner(wake.session), wake.session, wake.id(), wake.key, ending, null]);
         self.app(wake.app).notices.push(notice);
     }
 
