@@ -150,7 +150,7 @@ async fn d1_a_poll_never_commits_in_the_middle_of_another_call() {
 }
 
 /// Holds the database's write lock, so that the host's next commit waits as for a slow disk.
-fn stall(stage: &Stage) -> Connection {
+pub fn stall(stage: &Stage) -> Connection {
     let disk = Connection::open(database(stage.host.state_dir())).unwrap();
     disk.execute_batch("BEGIN IMMEDIATE").unwrap();
     disk
