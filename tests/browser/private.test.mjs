@@ -188,6 +188,14 @@ async function signIn(name) {
   await Promise.all([page.waitForResponse(changed), menu.selectOption(name)]);
 }
 
+/** Starts a stopped app from its tab, and gives its frame. */
+async function start(app) {
+  await page.getByRole("tab", { name: app }).click();
+  await page.getByRole("heading", { name: `${app} has stopped` }).waitFor();
+  await page.getByRole("button", { name: "Start it" }).click();
+  return bench.frame(app);
+}
+
 /** The reference of the tool `search`, or why there is none. */
 async function list(frame) {
   const [tools] = await run(frame, { op: "connector-tools", user });
@@ -217,18 +225,14 @@ test("another account stops the official app, and cuts the local one off until i
   assert.equal(await list(local), "revoked");
   assert.equal(await resultOf(local, id, "Research: owls"), "I could not search.");
 
-  await page.getByRole("tab", { name: "desk" }).click();
-  await page.getByRole("button", { name: "Start it" }).click();
-  desk = await bench.frame("desk");
+  desk = await start("desk");
   assert.equal(await search(desk, await list(desk)), "owls on the work shelf");
 
   await signIn("home");
   assert.equal(await list(local), "revoked");
   await signIn("work");
   await page.getByRole("button", { name: "Stop local" }).click();
-  await page.getByRole("tab", { name: "local" }).click();
-  await page.getByRole("button", { name: "Start it" }).click();
-  local = await bench.frame("local");
+  local = await start("local");
   assert.equal(await resultOf(local, id, "Research: owls"), "I found: owls on the work shelf");
 });
 
