@@ -83,7 +83,7 @@ impl AgentArgs {
 
     pub async fn real(&self, configured: &Configured) -> anyhow::Result<Option<Real>> {
         match &self.agent {
-            Some(Named::Model(name)) => self.model(name).await.map(Some),
+            Some(Named::Model(name)) => self.model(name, configured).await.map(Some),
             _ if self.model_url.is_some() || self.model_timeout.is_some() => {
                 anyhow::bail!("--model-url and --model-timeout go with --agent model:NAME")
             }
@@ -92,13 +92,14 @@ impl AgentArgs {
         }
     }
 
-    async fn model(&self, name: &str) -> anyhow::Result<Real> {
+    async fn model(&self, name: &str, configured: &Configured) -> anyhow::Result<Real> {
         let defaults = ModelOptions::default();
         let options = ModelOptions {
             url: self.model_url.clone(),
             // That address's key is not for whichever provider another run names.
             key: self.model_url.as_ref().and_then(|_| std::env::var("WAKEHOST_MODEL_KEY").ok()),
             timeout: self.model_timeout.unwrap_or(defaults.timeout),
+            folder: Some(configured.host.state_dir().join("workbench/history")),
             ..defaults
         };
         let label = Label { kind: AgentKind::Model, name: format!("Model: {name}") };

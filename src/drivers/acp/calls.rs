@@ -12,14 +12,16 @@ use agent_client_protocol::v1::schema::{
 use serde_json::{Value, json};
 
 use super::SERVER;
-use crate::drivers::{Run, SEALED, Update, clipped};
+use crate::drivers::{Run, SEALED, Update, clipped, unquoted};
 use crate::mcp::alias;
-use crate::{ToolInfo, ToolOutput};
+use crate::{Session, ToolInfo, ToolOutput};
 
 const LONGEST_RESULT: usize = 32 << 10;
 
 pub(super) struct Calls<'a> {
     run: &'a Run<'a>,
+    session: Session,
+    /// All that the agent has had in this turn.
     tools: Vec<Arc<ToolInfo>>,
     /// Those that have not finished, with their ids in the transcript once they are shown. Finished ones are none.
     known: HashMap<ToolCallId, Option<(ToolCall, Option<u32>)>>,
@@ -35,8 +37,14 @@ struct Shown {
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(run: &'a Run<'a>, tools: Vec<Arc<ToolInfo>>) -> Self {
-        Self { run, tools, known: HashMap::new(), terminating: false }
+    pub fn new(run: &'a Run<'a>, session: Session) -> Self {
+        Self {
+            run,
+            tools: session.tools().unwrap_or_default(),
+            session,
+            known: HashMap::new(),
+            terminating: false,
+        }
     }
 
     pub fn tools(&self) -> &[Arc<ToolInfo>] {
@@ -44,7 +52,7 @@ impl<'a> Calls<'a> {
     }
 
     /// The name and the arguments to show in a request for permission.
-    pub fn asked_about(&self, update: ToolCallUpdate) -> (String, Value) {
+    pub fn asked_about(&mut self, update: ToolCallUpdate) -> (String, Value) {
         let known = self.known.get(&update.tool_call_id).cloned().flatten();
         let mut call = known.map_or_else(|| ToolCall::new(update.tool_call_id, ""), |(call, _)| call);
         call.update(update.fields);
@@ -81,9 +89,15 @@ impl<'a> Calls<'a> {
         (self.run.report)(Update::Result { id, output });
     }
 
-    fn shown(&self, call: &ToolCall) -> Shown {
+    fn shown(&mut self, call: &ToolCall) -> Shown {
+        // A service may have started, or been upgraded, during the turn.
+        for tool in self.session.tools().unwrap_or_default() {
+            if !self.tools.iter().any(|known| *known == tool) {
+                self.tools.push(tool);
+            }
+        }
         let mut input = call.raw_input.clone().unwrap_or_else(|| json!({}));
-        // Codex wraps the arguments, as `{server, tool, arguments}`.
+        // Some agents wrap the arguments, as `{server, tool, arguments}`.
         let is_wrapped =
             input["server"] == SERVER && input.as_object().is_some_and(|members| members.len() <= 3);
         // A command's title is the command. One that only mentions a tool must not pass for a call of it.
@@ -102,7 +116,13 @@ impl<'a> Calls<'a> {
             return Shown { name, arguments: SEALED.into(), is_open: false };
         }
         let is_open = !seal(&mut input, &sealed);
-        Shown { name: call.title.clone(), arguments: input, is_open }
+        // A command is shown whole, since the person may be asked to allow it.
+        let name = if call.kind == ToolKind::Execute {
+            call.title.clone()
+        } else {
+            unquoted(&call.title, &self.tools)
+        };
+        Shown { name, arguments: input, is_open }
     }
 }
 

@@ -88,7 +88,7 @@ impl Agent for Acp {
             Some(link) => slot.insert(link),
             None => slot.insert(Link::start(self, &endpoint).await?),
         };
-        let mut calls = Calls::new(run, session.tools()?);
+        let mut calls = Calls::new(run, session);
         match converse(link, &endpoint, run, &mut calls).await {
             Ok(StopReason::Refusal) => Err(Failure("the agent refused to answer".into())),
             Ok(StopReason::MaxTokens) => Err(Failure("the agent reached its limit of tokens".into())),

@@ -1,36 +1,81 @@
 //! What a model remembers of a session: the latest turns that fit, in a form that every provider accepts.
 
 use std::collections::VecDeque;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 
-use genai::chat::{ChatMessage, ContentPart, ToolResponse};
-use serde_json::json;
+use genai::chat::{ChatMessage, ContentPart, ToolCall, ToolResponse};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 pub(super) struct History {
     turns: VecDeque<Turn>,
     size: usize,
     most: usize,
+    /// Where it is saved, if anywhere.
+    pub file: Option<PathBuf>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Turn {
     prompt: String,
     steps: VecDeque<Step>,
 }
 
 /// A reply, and the results of those of its calls that have returned. They are kept and dropped together.
+#[derive(Serialize, Deserialize)]
 struct Step {
-    reply: ChatMessage,
+    /// The reply as the model wrote it. Its calls and its reasoning may hold sealed values, so it is not saved (T9).
+    #[serde(skip)]
+    written: Option<ChatMessage>,
+    /// The reply as a transcript has it.
+    shown: ChatMessage,
     results: Vec<ToolResponse>,
 }
 
-impl Step {
+impl Turn {
     fn size(&self) -> usize {
-        self.reply.size() + self.results.iter().map(ToolResponse::size).sum::<usize>()
+        self.prompt.len() + self.steps.iter().map(Step::size).sum::<usize>()
+    }
+}
+
+impl Step {
+    fn reply(&self) -> &ChatMessage {
+        self.written.as_ref().unwrap_or(&self.shown)
+    }
+
+    fn size(&self) -> usize {
+        self.reply().size() + self.results.iter().map(ToolResponse::size).sum::<usize>()
     }
 }
 
 impl History {
-    pub fn new(most: usize) -> Self {
-        Self { turns: VecDeque::new(), size: 0, most }
+    /// What the file holds. One that cannot be read fails no turn.
+    pub fn load(file: Option<PathBuf>, most: usize) -> Self {
+        let read = |file: &Path| -> io::Result<_> { Ok(serde_json::from_slice(&std::fs::read(file)?)?) };
+        let turns: VecDeque<Turn> = match file.as_deref().map(read) {
+            Some(Ok(turns)) => turns,
+            Some(Err(cause)) if cause.kind() != ErrorKind::NotFound => {
+                tracing::warn!(?file, "cannot read the model's history, so it starts afresh: {cause}");
+                VecDeque::new()
+            }
+            _ => VecDeque::new(),
+        };
+        Self { size: turns.iter().map(Turn::size).sum(), turns, most, file }
+    }
+
+    pub fn save(&self) {
+        let Some((file, folder)) = self.file.as_ref().and_then(|file| Some((file, file.parent()?))) else {
+            return;
+        };
+        let write = || -> io::Result<_> {
+            let mut fresh = tempfile::NamedTempFile::new_in(folder)?;
+            fresh.write_all(&serde_json::to_vec(&self.turns)?)?;
+            Ok(fresh.persist(file)?)
+        };
+        if let Err(cause) = write() {
+            tracing::error!(?file, "cannot save the model's history: {cause}");
+        }
     }
 
     pub fn begin(&mut self, prompt: &str) {
@@ -38,7 +83,7 @@ impl History {
         self.grow(prompt.len());
     }
 
-    pub fn add_reply(&mut self, mut reply: ChatMessage) {
+    pub fn add_reply(&mut self, mut reply: ChatMessage, show: impl Fn(&ToolCall) -> Value) {
         // Providers refuse a history with an empty message, or with arguments that are no object.
         let Some(turn) = self.turns.back_mut().filter(|_| !reply.content.is_empty()) else { return };
         for part in reply.content.iter_mut() {
@@ -48,8 +93,15 @@ impl History {
                 call.fn_arguments = json!({});
             }
         }
-        let size = reply.size();
-        turn.steps.push_back(Step { reply, results: Vec::new() });
+        let shown = reply.content.iter().filter_map(|part| match part {
+            ContentPart::Text(_) => Some(part.clone()),
+            ContentPart::ToolCall(call) => {
+                Some(ToolCall { fn_arguments: show(call), thought_signatures: None, ..call.clone() }.into())
+            }
+            _ => None,
+        });
+        let (shown, size) = (ChatMessage::assistant(shown.collect::<Vec<_>>()), reply.size());
+        turn.steps.push_back(Step { written: Some(reply), shown, results: Vec::new() });
         self.grow(size);
     }
 
@@ -72,10 +124,11 @@ impl History {
         let mut messages = Vec::new();
         for Turn { prompt, steps } in &self.turns {
             messages.push(ChatMessage::user(prompt));
-            for Step { reply, results } in steps {
+            for step in steps {
+                let (reply, results) = (step.reply(), &step.results);
                 messages.push(reply.clone());
                 let calls = reply.content.tool_calls();
-                let cut_short = calls[results.len()..].iter().map(|call| {
+                let cut_short = calls.iter().skip(results.len()).map(|call| {
                     ToolResponse::from_tool_call(call, "The turn ended before this call returned.")
                 });
                 if !calls.is_empty() {
@@ -97,7 +150,7 @@ impl History {
             self.size -= if self.turns.len() > 1
                 && let Some(turn) = self.turns.pop_front()
             {
-                turn.prompt.len() + turn.steps.iter().map(Step::size).sum::<usize>()
+                turn.size()
             } else if let Some(turn) = self.turns.back_mut().filter(|turn| turn.steps.len() > 1)
                 && let Some(step) = turn.steps.pop_front()
             {

@@ -4,6 +4,7 @@ mod history;
 mod provider;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use url::Url;
 use self::history::History;
 use self::provider::Provider;
 use super::{Agent, Failure, Run, clipped};
-use crate::{Id, ToolInfo, ToolOutput};
+use crate::{Error, Id, ToolInfo, ToolOutput};
 
 /// The kinds of image that every provider takes.
 const IMAGES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
@@ -35,6 +36,8 @@ pub struct ModelOptions {
     pub steps: usize,
     /// The most bytes of history to keep for a session. One result gets a quarter of that. Default: 128 KiB.
     pub history: usize,
+    /// A folder that keeps the histories over a restart, without their sealed arguments. Default: none.
+    pub folder: Option<PathBuf>,
     /// The most tokens in one reply. By default that is left to the provider.
     pub max_tokens: Option<u32>,
     /// How long the provider may be silent. Default: two minutes.
@@ -54,6 +57,7 @@ impl Default for ModelOptions {
             system: system.into(),
             steps: 16,
             history: 128 << 10,
+            folder: None,
             max_tokens: None,
             timeout: Duration::from_secs(120),
             images: true,
@@ -63,7 +67,7 @@ impl Default for ModelOptions {
 
 /// A language model of OpenAI, Anthropic, Google or Ollama, or on any OpenAI-compatible server, as an [`Agent`].
 ///
-/// It keeps each session's history in memory.
+/// It keeps a history for each session.
 pub struct Model {
     provider: Provider,
     options: ModelOptions,
@@ -74,7 +78,15 @@ impl Model {
     /// `name` tells the provider, as `claude-…`, `gpt-…` and `gemini-…` do, or is `provider::name`. Any other is
     /// Ollama's. It fails if the key is missing, and sends no request.
     pub async fn new(name: &str, options: ModelOptions) -> Result<Self, Failure> {
+        if let Some(folder) = &options.folder {
+            std::fs::create_dir_all(folder)
+                .map_err(|cause| Error::storage("make the histories' folder", cause))?;
+        }
         Ok(Self { provider: Provider::new(name, &options).await?, options, histories: Mutex::default() })
+    }
+
+    fn file(&self, session: &str) -> Option<PathBuf> {
+        Some(self.options.folder.as_ref()?.join(format!("{}.json", blake3::hash(session.as_bytes()))))
     }
 
     fn request(&self, run: &Run<'_>, history: &History, images: &[ContentPart]) -> ChatRequest {
@@ -128,9 +140,10 @@ fn offered(tool: &ToolInfo) -> Tool {
 #[async_trait]
 impl Agent for Model {
     async fn answer(&self, run: &Run<'_>) -> Result<(), Failure> {
-        let fresh = || Arc::new(Mutex::new(History::new(self.options.history)));
-        let history =
-            self.histories.lock().entry(run.info().session_id.clone()).or_insert_with(fresh).clone();
+        let session = &run.info().session_id;
+        let load = || Arc::new(Mutex::new(History::load(self.file(session), self.options.history)));
+        let history = self.histories.lock().entry(session.clone()).or_insert_with(load).clone();
+        let _saves = SaveOnDrop(&history);
         history.lock().begin(run.prompt());
         let mut images = Vec::new();
         for _ in 0..self.options.steps {
@@ -142,7 +155,9 @@ impl Agent for Model {
                 Err(fault) => return Err(Failure(fault.cause)),
             };
             let calls: Vec<_> = reply.content.tool_calls().into_iter().cloned().collect();
-            history.lock().add_reply(reply);
+            history
+                .lock()
+                .add_reply(reply, |call| run.turn.shown_arguments(&call.fn_name, &call.fn_arguments));
             images.clear();
             for call in &calls {
                 let text = self.read(run.call(&call.fn_name, &call.fn_arguments).await?, &mut images);
@@ -159,6 +174,20 @@ impl Agent for Model {
     }
 
     async fn forget(&self, session: &str) {
-        self.histories.lock().remove(session);
+        // Its last turn may not have been dropped yet.
+        if let Some(history) = self.histories.lock().remove(session) {
+            history.lock().file = None;
+        }
+        // A session that had no turn has no file.
+        self.file(session).map(std::fs::remove_file);
+    }
+}
+
+/// Saves a history however its turn ends.
+struct SaveOnDrop<'a>(&'a Mutex<History>);
+
+impl Drop for SaveOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.lock().save();
     }
 }
