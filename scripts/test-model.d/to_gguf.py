@@ -46,7 +46,7 @@ def describe_tokens(gguf: GGUFWriter, tokenizer: dict[str, Any]) -> None:
 def copy_weights(gguf: GGUFWriter, config: dict[str, Any], checkpoint: bytes) -> None:
     names = TensorNameMap(MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head = config["hidden_size"] // config["num_attention_heads"]
-    for name, stored in deserialize(checkpoint):
+    for name, stored in deserialize(checkpoint):  # type: ignore[no-untyped-call]
         # A bfloat16 is the upper half of a float32.
         bits = np.frombuffer(stored["data"], "<u2").astype(np.uint32) << 16
         weights = bits.view(np.float32).reshape(stored["shape"])
