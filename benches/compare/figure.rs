@@ -104,16 +104,17 @@ impl Measured {
 }
 
 impl Figure {
-    /// After a round that warms up and does not count, each round starts with another side.
+    /// Each round starts with another side. The first do not count: under load, a JIT takes over a second to warm.
     pub fn measure(bench: &Bench, work: &str, unit: Unit, mut sides: Vec<Side>) -> Result<Self> {
         let mut samples: Vec<Vec<Sample>> = sides.iter().map(|_| Vec::new()).collect();
-        for round in 0..=bench.rounds() {
+        let warming = if unit == Unit::PerSecond { 2 } else { 1 };
+        for round in 0..warming + bench.rounds() {
             for index in (0..sides.len()).map(|turn| (round + turn) % samples.len()).collect::<Vec<_>>() {
                 let (name, run) = &mut sides[index];
                 samples[index].push(run().with_context(|| name.clone())?);
             }
         }
-        let sides = sides.into_iter().zip(samples).map(|((name, _), it)| Measured::new(name, &it[1..]));
+        let sides = sides.into_iter().zip(samples).map(|((name, _), it)| Measured::new(name, &it[warming..]));
         Ok(Self { work: work.into(), unit, sides: sides.collect(), targets: Vec::new() })
     }
 

@@ -33,7 +33,11 @@ pub fn service(bench: &Bench) -> Result<Vec<Figure>> {
     let commit = || seconds(|| count.add(1));
     let sides = vec![
         side("wakehost", || median(time, ours)),
-        side(LESS_COMMIT, || Ok((median(time, ours)? - median(time / 4, commit)?).max(f64::EPSILON))),
+        side(LESS_COMMIT, || {
+            // Where noise makes the commit seem longer than the whole, nothing is taken off.
+            let (whole, commit) = (median(time, ours)?, median(time / 4, commit)?);
+            Ok(if commit < whole { whole - commit } else { whole })
+        }),
         side("Extism", || {
             median(time, || seconds(|| extism.start().and_then(|mut it| it.echo(&body).map(|()| it))))
         }),
