@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::Serialize;
 
-use super::install::{InstallOptions, discard_later};
+use super::install::InstallOptions;
 use super::{Host, Session, Tab};
 use crate::call::{LogLine, WakeCounts};
 use crate::contract::error::Result;
@@ -166,7 +166,7 @@ impl App {
 
     /// Stops its service for all its users. Its data stays, and so do sessions' tabs, until it starts again.
     pub async fn stop(&self) -> Result<()> {
-        self.stop_if(|_, _| true).await
+        self.stop_if(|_, _| true).await.map(|()| self.installed.forget_failure())
     }
 
     /// Stops its service, if that runs only because of [`Session::borrow`].
@@ -174,16 +174,9 @@ impl App {
         self.stop_if(|tx, app| tx.is_borrowed(app)).await
     }
 
-    /// Stops it, closes its tabs, and drops its grants and settings. Its data stays, unless `purge`.
+    /// Uninstalls it, as [`Host::uninstall`] does.
     pub async fn uninstall(&self, purge: bool) -> Result<()> {
-        let installed = self.installed.clone();
-        to_completion(async move {
-            let folder = installed.edition().folder.clone();
-            installed.uninstall(purge).await?;
-            discard_later(folder).await;
-            Ok(())
-        })
-        .await
+        self.host.uninstall(self.id(), purge).await
     }
 
     /// Replaces its grants. They hold from its next call.
@@ -242,7 +235,7 @@ impl App {
     /// Runs a transaction that may stop the service.
     pub(super) async fn maybe_stop(
         &self,
-        change: impl FnOnce(&mut Tx, &Id) -> Result<()> + Send + 'static,
+        change: impl Fn(&mut Tx, &Id) -> Result<()> + Send + Sync + 'static,
     ) -> Result<()> {
         let installed = self.installed.clone();
         to_completion(async move { installed.maybe_stop(|tx| change(tx, &installed.home.app)).await }).await

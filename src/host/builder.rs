@@ -1,9 +1,7 @@
 //! Opening a host, and bringing back what its state folder holds (S7).
 
-use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::future::join_all;
 use parking_lot::RwLock;
@@ -11,11 +9,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::folder::{StateFolder, make_private};
 use super::offer::Policy;
-use super::{Host, Shared, run, turn};
+use super::{Host, Shared, install, run, turn};
 use crate::contract::error::{Error, Result};
 use crate::contract::limits::Limits;
 use crate::contract::tools::ToolInfo;
-use crate::package::Manifest;
 use crate::sandbox::Cache;
 use crate::services::{Commons, Edition, Installed, Slots, blocking};
 use crate::sessions::{Ledger, SessionInfo, Tx};
@@ -99,27 +96,12 @@ impl Builder {
         let commons = Arc::new(Commons { slots, cache, closing, timed_polls: self.timed_polls });
 
         let installs: Vec<_> = ledger.state().installs().cloned().collect();
-        let releases: Vec<_> = installs.iter().filter_map(|install| install.release.as_ref()).collect();
-        // An installed app stays installed under a limit that has changed since: its timers obey the new one.
-        let lenient = Limits { monitor_interval: Duration::ZERO, ..Limits::default() };
-        let installed = releases.iter().filter_map(|&release| {
-            let files = folder.releases().join(&release.folder);
-            let manifest = Manifest::read(&files, &lenient)
-                .inspect_err(|error| tracing::error!(%error, "an installed app is damaged: install it again"))
-                .ok()?;
-            let (app, edition) = (manifest.id.clone(), Edition::new(manifest, release.clone(), files, None));
-            Some((app.clone(), Installed::new(edition, &ledger, folder.data_dir(&app), &commons)))
+        let installed = installs.iter().map(|install| {
+            let (app, edition) = (&install.app, Edition::read(install, &folder.releases()));
+            (app.clone(), Installed::new(edition, &ledger, folder.data_dir(app), &commons))
         });
         let apps = RwLock::new(installed.collect());
-
-        // What an install, an upgrade or an uninstall left behind when it was cut short.
-        let kept: foldhash::HashSet<_> =
-            releases.iter().map(|release| folder.releases().join(&release.folder)).collect();
-        for entry in fs::read_dir(folder.releases()).into_iter().flatten().flatten() {
-            if !kept.contains(&entry.path()) {
-                super::install::discard(&entry.path());
-            }
-        }
+        install::discard_unused(&folder.releases(), &installs);
         Ok(Host(Arc::new(Shared {
             ledger,
             commons,

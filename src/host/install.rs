@@ -1,6 +1,6 @@
 //! Installing and upgrading (S7, S9). An install is a new folder, which one commit then makes the app's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,9 @@ use crate::package::{Manifest, Package};
 use crate::sandbox::Program;
 use crate::services::{Edition, Installed, blocking, to_completion};
 use crate::sessions::{Install, Release};
+
+/// The hex digits that follow the id in the name of a release's folder.
+const SUFFIX_LENGTH: usize = 16;
 
 /// What the host application says of an app that it installs. On an upgrade, what it leaves out stays.
 #[derive(Debug, Clone, Default)]
@@ -79,6 +82,19 @@ impl Host {
         to_completion(self.clone().install_from(path.as_ref().to_owned(), options)).await
     }
 
+    /// Stops an app, closes its tabs, and drops its grants and settings. Its data stays, unless `purge`, which
+    /// also works for an app that was uninstalled before.
+    pub async fn uninstall(&self, id: &str, purge: bool) -> Result<()> {
+        let (installed, releases) = (self.installed(id)?, self.0.folder.releases());
+        to_completion(async move {
+            if let Some(release) = installed.uninstall(purge).await? {
+                discard_later(releases.join(release.folder)).await;
+            }
+            Ok(())
+        })
+        .await
+    }
+
     async fn install_from(self, path: PathBuf, options: InstallOptions) -> Result<App> {
         let host = self.clone();
         let read = move || Package::read(&path, host.limits()).map(|package| (package.digest(), package));
@@ -125,8 +141,11 @@ impl Host {
         let component_digest = blake3::hash(component).to_string();
         let program = Program::load(&self.0.commons.cache, &component_digest, || Ok(component.into()))?;
 
-        let release =
-            Release { folder: format!("{}-{}", manifest.id, &ids::random()[..16]), digest, component_digest };
+        let release = Release {
+            folder: format!("{}-{}", manifest.id, &ids::random()[..SUFFIX_LENGTH]),
+            digest,
+            component_digest,
+        };
         let (releases, folder) = (self.0.folder.releases(), self.0.folder.releases().join(&release.folder));
         let write = || {
             fs::create_dir(&folder)?;
@@ -142,10 +161,27 @@ impl Host {
 }
 
 /// Deletes a release's folder that no record names. If that fails, the next start of the host tries again.
-pub(super) fn discard(folder: &Path) {
+fn discard(folder: &Path) {
     fs::remove_dir_all(folder).ok();
 }
 
-pub(super) async fn discard_later(folder: PathBuf) {
+async fn discard_later(folder: PathBuf) {
     tokio::task::spawn_blocking(move || discard(&folder)).await.ok();
+}
+
+/// Deletes what an install, an upgrade or an uninstall has left behind by being cut short. The state folder may
+/// be one that its owner uses otherwise too, so only names that we make are ours to delete.
+pub(super) fn discard_unused(releases: &Path, installs: &[Arc<Install>]) {
+    let used: HashSet<_> =
+        installs.iter().filter_map(|install| Some(&*install.release.as_ref()?.folder)).collect();
+    let is_ours = |name: &str| {
+        name.rsplit_once('-').is_some_and(|(app, suffix)| {
+            ids::is_app_id(app) && suffix.len() == SUFFIX_LENGTH && hex::decode(suffix).is_ok()
+        })
+    };
+    for entry in fs::read_dir(releases).into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(|name| is_ours(name) && !used.contains(name)) {
+            discard(&entry.path());
+        }
+    }
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashMap;
@@ -11,9 +12,10 @@ use tokio::sync::OnceCell;
 
 use super::blocking;
 use crate::contract::error::{Code, Error, Result, quoted};
+use crate::contract::limits::Limits;
 use crate::package::Manifest;
 use crate::sandbox::{Cache, Program};
-use crate::sessions::Release;
+use crate::sessions::{Install, Release};
 
 /// A file of an app's view.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -41,7 +43,36 @@ impl Edition {
         Arc::new(Self { manifest, release, folder, program, view: OnceCell::new() })
     }
 
+    /// The edition that a record names. One whose files are gone or damaged has only its id: it cannot start, and
+    /// can be installed again or purged.
+    pub fn read(install: &Install, releases: &Path) -> Arc<Self> {
+        // An installed app stays installed under a limit that has changed since: its timers obey the new one.
+        let lenient = Limits { monitor_interval: Duration::ZERO, ..Limits::default() };
+        let folder = releases.join(install.release.as_ref().map_or(&*install.app, |release| &release.folder));
+        if let Some(release) = &install.release {
+            match Manifest::read(&folder, &lenient) {
+                Ok(manifest) => return Self::new(manifest, release.clone(), folder, None),
+                Err(error) => {
+                    tracing::error!(error = ?error.detail, "an installed app is damaged: install it again")
+                }
+            }
+        }
+        let bare = format!("id = '{}'\nversion = '0.0.0'", install.app);
+        Self::new(
+            Manifest::parse(bare.as_bytes(), &lenient).expect("its id has been checked"),
+            Release::default(),
+            folder,
+            None,
+        )
+    }
+
     pub(super) async fn program(&self, cache: &Cache) -> Result<&Program> {
+        if self.release.component_digest.is_empty() {
+            return Err(Error::new(
+                Code::BadPackage,
+                format!("the files of {} are damaged: install it again", self.manifest.id),
+            ));
+        }
         let load = || {
             let (cache, digest) = (cache.clone(), self.release.component_digest.clone());
             let path = self.folder.join(&self.manifest.component);

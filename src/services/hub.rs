@@ -23,6 +23,8 @@ pub(super) const STOPPED: &str = "wakehost.stopped";
 
 /// What an event counts toward the limits, beside its own bytes.
 const EVENT_OVERHEAD: usize = 128;
+/// How many times an event is handed to a page before the thread is given up.
+const STEPS_AT_ONCE: usize = 4096;
 
 /// What an app, or the host, pushes to a page.
 ///
@@ -53,7 +55,7 @@ pub(crate) struct Hub {
 #[derive(Default)]
 struct Inner {
     /// Events that wait for their commit, or for an earlier one's.
-    gated: VecDeque<(Option<Commit>, Vec<Published>)>,
+    gated: VecDeque<(Option<Commit>, std::vec::IntoIter<Published>)>,
     /// The number of the latest event.
     sent: u64,
     kept: Queue,
@@ -87,6 +89,16 @@ struct Reader {
     ended: CancellationToken,
 }
 
+impl Reader {
+    /// False means that it has fallen too far behind.
+    fn offer(&self, event: &Arc<Event>, limit: usize) -> bool {
+        let mut unread = self.unread.lock();
+        unread.take_if(|queue| queue.bytes > limit);
+        self.bell.notify_one();
+        unread.as_mut().map(|queue| queue.push(event.clone())).is_some()
+    }
+}
+
 impl Hub {
     pub(super) fn new(limits: &Limits) -> Arc<Self> {
         let [replay_limit, event] = [limits.event_replay, limits.event].map(|limit| limit.as_u64() as usize);
@@ -101,7 +113,7 @@ impl Hub {
 
     /// Takes a call's events, in the order of the calls. [`Self::release`] sends them once `commit` is durable.
     pub(super) fn stage(&self, commit: Option<&Commit>, events: Vec<Published>) {
-        self.inner.lock().gated.push_back((commit.cloned(), events));
+        self.inner.lock().gated.push_back((commit.cloned(), events.into_iter()));
     }
 
     /// Sends one of the host's own events to every page.
@@ -112,7 +124,8 @@ impl Hub {
     /// Sends an event that rests on no commit, though behind those that wait for one.
     pub fn send_now(&self, to: Audience, name: &str, data: String) {
         self.stage(None, vec![Published { to, name: name.into(), data }]);
-        self.release();
+        // If more is left than that, it is a call's, which goes on until all is sent.
+        self.release_some();
     }
 
     /// Drops the events that are kept for replay.
@@ -120,32 +133,44 @@ impl Hub {
         self.inner.lock().kept = Queue::default();
     }
 
-    pub(super) fn release(&self) {
-        let mut inner = self.inner.lock();
-        let ended = |commit: &Option<Commit>| commit.as_ref().map_or(Some(true), Commit::succeeded);
-        while let Some((commit, events)) = inner.gated.pop_front_if(|(commit, _)| ended(commit).is_some()) {
-            if ended(&commit) == Some(true) {
-                events.into_iter().for_each(|event| self.send(&mut inner, event));
-            }
+    /// Sends the events whose commits have ended. Many events for many pages share the thread, as a guest does.
+    pub(super) async fn release(&self) {
+        while !self.release_some() {
+            tokio::task::yield_now().await;
         }
     }
 
-    fn send(&self, inner: &mut Inner, published: Published) {
-        inner.sent += 1;
-        let event = self.event(inner.sent, published);
-        let readers = inner.readers.get(&event.to).into_iter().flat_map(HashMap::values);
-        for reader in readers.filter(|reader| !reader.ended.is_cancelled()) {
-            let mut unread = reader.unread.lock();
-            unread.take_if(|queue| queue.bytes > self.reader_limit);
-            if let Some(queue) = &mut *unread {
-                queue.push(event.clone());
+    /// False means that more can be sent.
+    fn release_some(&self) -> bool {
+        let (mut inner, mut steps) = (self.inner.lock(), 0);
+        while let Some((commit, events)) = inner.gated.front_mut()
+            && let Some(succeeded) = commit.as_ref().map_or(Some(true), Commit::succeeded)
+        {
+            if steps >= STEPS_AT_ONCE {
+                return false;
             }
-            reader.bell.notify_one();
+            match events.next().filter(|_| succeeded) {
+                Some(event) => steps += self.send(&mut inner, event),
+                None => drop(inner.gated.pop_front()),
+            }
+        }
+        true
+    }
+
+    /// Returns the steps that it took.
+    fn send(&self, inner: &mut Inner, published: Published) -> usize {
+        inner.sent += 1;
+        let (event, mut steps) = (self.event(inner.sent, published), 1);
+        if let Some(readers) = inner.readers.get_mut(&event.to) {
+            steps += readers.len();
+            readers
+                .retain(|_, reader| !reader.ended.is_cancelled() && reader.offer(&event, self.reader_limit));
         }
         inner.kept.push(event);
         while inner.kept.bytes > self.replay_limit {
             inner.kept.pop();
         }
+        steps
     }
 
     fn event(&self, number: u64, published: Published) -> Arc<Event> {
@@ -213,6 +238,7 @@ impl Events {
     /// The next event. None means that the tab has closed or lost its session, that the host has shut down,
     /// or that the page has fallen too far behind. Cancelling it loses nothing.
     pub async fn next(&mut self) -> Option<Arc<Event>> {
+        tokio::task::coop::consume_budget().await;
         loop {
             if let Some(event) = self.reader.unread.lock().as_mut()?.pop() {
                 return Some(event);

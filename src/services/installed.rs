@@ -12,7 +12,7 @@ use crate::contract::error::{Code, Error, Result};
 use crate::contract::ids::Id;
 use crate::contract::tools::Toolset;
 use crate::sandbox::DataDir;
-use crate::sessions::{Change, Install, Ledger, Tx};
+use crate::sessions::{Change, Install, Ledger, Release, Tx};
 
 /// One app id of a host. It stays when the app is uninstalled: the ledger says whether it is installed.
 pub(crate) struct Installed {
@@ -76,6 +76,12 @@ impl Installed {
     /// Why it does not run, unless someone stopped it.
     pub fn failure(&self) -> Option<String> {
         self.failure.lock().clone().or_else(|| self.last_service()?.failure())
+    }
+
+    pub fn forget_failure(&self) {
+        self.failure.lock().take();
+        self.last_service().inspect(|service| service.forget_failure());
+        self.announce();
     }
 
     pub fn monitors(&self) -> Vec<MonitorStatus> {
@@ -183,18 +189,20 @@ impl Installed {
     }
 
     /// Runs a transaction that may stop the service. It waits for no call, but for a start that is under way.
-    pub async fn maybe_stop(&self, change: impl FnOnce(&mut Tx) -> Result<()>) -> Result<()> {
-        if let Ok(service) = self.running() {
-            return service.maybe_stop(change).await;
+    pub async fn maybe_stop(&self, change: impl Fn(&mut Tx) -> Result<()>) -> Result<()> {
+        if let Ok(service) = self.running()
+            && service.maybe_stop(&change).await?
+        {
+            return Ok(());
         }
         let _lifecycle = self.lifecycle.lock().await;
         self.stop_locked(change).await
     }
 
-    async fn stop_locked(&self, change: impl FnOnce(&mut Tx) -> Result<()>) -> Result<()> {
+    async fn stop_locked(&self, change: impl Fn(&mut Tx) -> Result<()>) -> Result<()> {
         match self.running() {
-            Ok(service) => service.maybe_stop(change).await,
-            Err(_) => self.home.ledger.change(change).await,
+            Ok(service) if service.maybe_stop(&change).await? => Ok(()),
+            _ => self.home.ledger.change(change).await,
         }
     }
 
@@ -230,9 +238,8 @@ impl Installed {
             self.home.ledger.apply(|tx| tx.put_install(install, &edition.manifest.asks)).await?;
         }
         *self.edition.write() = edition;
-        self.failure.lock().take();
         self.hub.signal(hub::RELOAD);
-        self.announce();
+        self.forget_failure();
         Ok(())
     }
 
@@ -253,21 +260,23 @@ impl Installed {
         Ok(())
     }
 
-    pub async fn uninstall(&self, purge: bool) -> Result<()> {
+    /// Returns the release that is no longer needed.
+    pub async fn uninstall(&self, purge: bool) -> Result<Option<Release>> {
         let (app, _lifecycle) = (&self.home.app, self.lifecycle.lock().await);
+        let release = self.install().ok().and_then(|install| install.release.clone());
         self.stop_locked(|tx| tx.uninstall(app, purge)).await?;
         let ended = self.service.write().take();
         if let Some(service) = ended {
             service.clear().await;
         }
-        self.failure.lock().take();
+        self.forget_failure();
         if purge {
             self.home.data.clear_cache();
             self.home.log.clear();
             self.hub.forget();
             self.with_data_dir(DataDir::purge).await?;
         }
-        Ok(())
+        Ok(release)
     }
 
     async fn with_data_dir(&self, work: fn(&DataDir) -> Result<()>) -> Result<()> {

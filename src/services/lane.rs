@@ -35,7 +35,12 @@ impl Gated<'_> {
     pub async fn pass(self) -> Result<()> {
         let (service, is_own) = (self.service, matches!(self.gate, Gate::Own(_)));
         let passed = self.gate.pass().await;
-        service.after_gate(is_own, self.has_events);
+        if is_own {
+            service.home.data.settle();
+        }
+        if self.has_events {
+            service.hub.release().await;
+        }
         passed
     }
 
@@ -73,7 +78,7 @@ impl Service {
         self.handle_notices(&mut main, notices).await?;
         drop(main);
         self.home.data.durable().await?;
-        self.hub.release();
+        self.hub.release().await;
         Ok(())
     }
 
@@ -277,14 +282,5 @@ impl Service {
             self.hub.stage(gate.commit(), events);
         }
         Gated { service: self, gate, has_events, _effects: (size > 0).then(|| self.backlog.hold(size)) }
-    }
-
-    fn after_gate(&self, has_written: bool, has_events: bool) {
-        if has_written {
-            self.home.data.settle();
-        }
-        if has_events {
-            self.hub.release();
-        }
     }
 }

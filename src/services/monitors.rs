@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::service::Service;
-use crate::call::{Call, Gate, Lane, Published};
+use crate::call::{Call, Gate, Lane, Level, Published};
 use crate::contract::error::{Code, Error, Result};
 use crate::contract::ids::Id;
 use crate::contract::limits::within;
@@ -84,6 +84,10 @@ impl Service {
             Ok(_) => drop(health.remove(&monitor)),
             Err(error) if error.code == Code::ServiceStopped => {}
             Err(error) => {
+                // The guest's own errors, its traps and its overruns of time are in the log already.
+                if !matches!(error.code, Code::GuestError | Code::Trap | Code::CpuLimit | Code::Timeout) {
+                    self.home.log.write(Level::Warn, &format!("the monitor {monitor} failed: {error}"));
+                }
                 let health = health.entry(monitor).or_default();
                 *health = Health {
                     failures: health.failures.saturating_add(1),
@@ -101,10 +105,7 @@ impl Service {
                 return Ok(lines);
             }
         }
-        let detail = format!(
-            "the monitor {monitor} ran {ATTEMPTS} times, and each time what it had read changed meanwhile"
-        );
-        self.home.log.write(crate::Level::Warn, &detail);
+        let detail = format!("it ran {ATTEMPTS} times, and each time what it had read changed meanwhile");
         Err(Error::new(Code::Busy, detail))
     }
 

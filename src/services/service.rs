@@ -73,6 +73,10 @@ impl Service {
         self.rights.read().clone()
     }
 
+    pub(super) fn forget_failure(&self) {
+        self.failure.lock().take();
+    }
+
     /// Its tools; once it has stopped, those that it had last.
     pub fn tools(&self) -> Arc<Toolset> {
         self.rights.read().tools.clone()
@@ -138,14 +142,20 @@ impl Service {
     }
 
     /// Runs a transaction that may stop the service. If it does, the service has ended when this returns.
-    pub(super) async fn maybe_stop(&self, change: impl FnOnce(&mut Tx) -> Result<()>) -> Result<()> {
+    /// False means that nothing was done, as the service had ended first, and the app may have a new one.
+    pub(super) async fn maybe_stop(&self, change: impl Fn(&mut Tx) -> Result<()>) -> Result<bool> {
         let _stopping = self.stopping.lock().await;
-        let stops = |tx: &mut Tx| change(tx).map(|()| tx.running_scopes(&self.home.app).is_none());
-        if self.home.ledger.change(stops).await? {
+        let stops = |tx: &mut Tx| {
+            self.is_running()
+                .then(|| change(tx).map(|()| tx.running_scopes(&self.home.app).is_none()))
+                .transpose()
+        };
+        let stopped = self.home.ledger.change(stops).await?;
+        if stopped == Some(true) {
             self.end(None);
             self.clear().await;
         }
-        Ok(())
+        Ok(stopped.is_some())
     }
 
     /// Gives up on a service that cannot load (S6).

@@ -174,6 +174,16 @@ impl Tx<'_> {
         }
     }
 
+    /// Takes an app out of every session's activations and chips, which must not pass to another publisher.
+    pub(super) fn forget_tools_of(&mut self, app: &Id) {
+        let chats = self.chats().filter(|chat| chat.activates(app) || chat.chips.contains(app));
+        for mut chat in chats.map(|chat| Chat::clone(chat)).collect::<Vec<_>>() {
+            chat.chips.retain(|chip| chip != app);
+            chat.activated.retain(|name| ids::unqualified(name).is_none_or(|(owner, _)| *owner != **app));
+            self.update_session(chat);
+        }
+    }
+
     /// Deletes a session, and tells the apps of its user. That stops no service (S5).
     pub fn delete_session(&mut self, id: &str) -> Result<()> {
         let chat = self.chat(id)?.clone();

@@ -25,7 +25,7 @@ pub(crate) struct Install {
 }
 
 /// The installed copy of an app's files.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Release {
     /// Its folder's name, under `releases` in the state folder.
     pub folder: String,
@@ -72,7 +72,8 @@ impl Tx<'_> {
 
     /// Stops an app, closes its tabs, and drops its grants and settings. With `purge`, nothing of it stays.
     pub fn uninstall(&mut self, app: &Id, purge: bool) -> Result<()> {
-        let install = self.install(app).cloned().ok_or_else(|| Error::no_such_app(app))?;
+        let install = self.install(app).filter(|install| purge || install.release.is_some()).cloned();
+        let install = install.ok_or_else(|| Error::no_such_app(app))?;
         self.stop_service(app);
         self.close_tabs_of(app, None);
         self.put_install(
@@ -82,6 +83,7 @@ impl Tx<'_> {
         if !purge {
             return Ok(());
         }
+        self.forget_tools_of(app);
         self.remove_privates_of(app);
         self.forget_wakes_of(app);
         self.forget_notices_of(app);

@@ -9,6 +9,7 @@ mod duties;
 mod generated;
 mod grants;
 mod installs;
+mod lifecycle;
 mod limits;
 mod model;
 mod monitors;

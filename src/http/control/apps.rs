@@ -68,7 +68,7 @@ pub(super) async fn uninstall_app(
     PathParam(app): PathParam,
     QueryParams(Uninstall { purge }): QueryParams<Uninstall>,
 ) -> Result<NoContent> {
-    api.host.app(&app)?.uninstall(purge).await.map(|()| NoContent)
+    api.host.uninstall(&app, purge).await.map(|()| NoContent)
 }
 
 /// Starts an app's service, if a slot is free (`service_limit`).
