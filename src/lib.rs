@@ -40,7 +40,7 @@ pub use contract::tools::ToolInfo;
 pub use contract::wake::Ending;
 pub use host::{
     AgentEvents, AgentSession, App, AppState, AppStatus, Builder, Changes, ChatEvent, Host, InstallOptions,
-    Message, Permission, Run, RunAnswer, Session, Tab, Turn,
+    Message, Permission, Preset, Presets, Run, RunAnswer, Session, Tab, Turn,
 };
 pub use package::Manifest;
 pub use services::{Event, Events, Media, MonitorStatus, ToolOutput, ViewFile};

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use url::Url;
 
 use super::mcp::leases::{self, Leases};
-use crate::http::{Presets, Server};
+use crate::http::Server;
 use crate::mcp::Mcp;
-use crate::{App, Code, Error, Host, InstallOptions, Limits};
+use crate::{App, Code, Error, Host, InstallOptions, Limits, Presets};
 
 /// `--state`, `--config` and `--cache`.
 #[derive(Clone, clap::Args)]
@@ -119,12 +119,11 @@ impl HostArgs {
         // Once SIGXFSZ is caught, a write past `ulimit -f` fails as on a full disk, and kills nothing.
         #[cfg(unix)]
         drop(tokio::signal::unix::signal(tokio::signal::unix::SignalKind::from_raw(25))?);
-        let mut builder = Host::builder(self.state_dir()?).limits(limits);
+        let mut builder = Host::builder(self.state_dir()?).limits(limits).presets(presets.clone());
         if let Some(cache) = &self.cache {
             builder = builder.cache_dir(cache);
         }
         let host = builder.open().await?;
-        presets.apply(&host).await?;
         Ok(Configured { mcp: Mcp::new(&host), leases: Arc::default(), host, presets, accounts })
     }
 }

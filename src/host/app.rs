@@ -189,11 +189,6 @@ impl App {
         self.reauthorize(InstallOptions { settings: Some(settings), ..InstallOptions::default() }).await
     }
 
-    /// Says whether it is one of the host application's own.
-    pub async fn set_official(&self, official: bool) -> Result<()> {
-        self.reauthorize(InstallOptions { official: Some(official), ..InstallOptions::default() }).await
-    }
-
     /// The lines of its log whose `seq` is above `after`.
     pub fn log(&self, after: u64) -> Vec<LogLine> {
         self.installed.home.log.read(after)
@@ -251,7 +246,7 @@ impl App {
         .await
     }
 
-    async fn reauthorize(&self, options: InstallOptions) -> Result<()> {
+    pub(super) async fn reauthorize(&self, options: InstallOptions) -> Result<()> {
         let installed = self.installed.clone();
         let change = move |known: &Install, Edition { manifest, .. }: &Edition| {
             InstallOptions { publisher: Some(known.publisher.clone()), ..options }.record(

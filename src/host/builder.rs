@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::folder::{StateFolder, make_private};
 use super::offer::Policy;
-use super::{Host, Shared, install, run, turn};
+use super::{Host, InstallOptions, Presets, Shared, install, run, turn};
 use crate::contract::error::{Error, Result};
 use crate::contract::limits::Limits;
 use crate::contract::tools::ToolInfo;
@@ -24,6 +24,7 @@ pub struct Builder {
     cache_dir: Option<PathBuf>,
     limits: Limits,
     policy: Policy,
+    presets: Presets,
     timed_polls: bool,
 }
 
@@ -32,7 +33,14 @@ impl Host {
     /// is missing, and only its owner can read it.
     pub fn builder(state_dir: impl Into<PathBuf>) -> Builder {
         let (limits, policy) = (Limits::default(), Policy::default());
-        Builder { state_dir: state_dir.into(), cache_dir: None, limits, policy, timed_polls: true }
+        Builder {
+            state_dir: state_dir.into(),
+            cache_dir: None,
+            limits,
+            policy,
+            presets: Presets::default(),
+            timed_polls: true,
+        }
     }
 }
 
@@ -46,6 +54,11 @@ impl Builder {
     /// They are native code: whoever can write to the folder can run anything.
     pub fn cache_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { cache_dir: Some(folder.into()), ..self }
+    }
+
+    /// Gives the apps that are installed already these grants and settings, before any service starts again.
+    pub fn presets(self, presets: Presets) -> Self {
+        Self { presets, ..self }
     }
 
     /// Decides which tools a session is offered and may call. By default, all.
@@ -69,7 +82,8 @@ impl Builder {
     }
 
     /// Takes the state folder, and starts the services that were running.
-    pub async fn open(self) -> Result<Host> {
+    pub async fn open(mut self) -> Result<Host> {
+        let presets = std::mem::take(&mut self.presets);
         let host = blocking(|| self.read()).await?;
         let ledger = &host.0.ledger;
         let interrupt = |tx: &mut Tx| {
@@ -77,6 +91,9 @@ impl Builder {
             tx.interrupt_started_runs();
         };
         ledger.apply(interrupt).await?;
+        for app in host.apps().into_iter().filter(|app| presets.0.contains_key(app.id())) {
+            app.reauthorize(presets.complete(&app.manifest(), InstallOptions::default())).await?;
+        }
         let apps = ledger.state().running_apps();
         join_all(apps.iter().map(|app| host.restore(app))).await.into_iter().collect::<Result<()>>()?;
         let closing = &host.0.commons.closing;

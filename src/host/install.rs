@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{App, Host};
+use super::{App, Host, Presets};
 use crate::contract::error::{Code, Error, Result, quoted};
 use crate::contract::grants::Grants;
 use crate::contract::ids;
@@ -79,7 +79,7 @@ impl Host {
 
     /// The same, with grants, settings or a publisher.
     pub async fn install_with(&self, path: impl AsRef<Path>, options: InstallOptions) -> Result<App> {
-        to_completion(self.clone().install_from(path.as_ref().to_owned(), options)).await
+        Presets::default().install(self, path.as_ref(), options).await
     }
 
     /// Stops an app, closes its tabs, and drops its grants and settings. Its data stays, unless `purge`, which
@@ -95,10 +95,16 @@ impl Host {
         .await
     }
 
-    async fn install_from(self, path: PathBuf, options: InstallOptions) -> Result<App> {
+    pub(super) async fn install_from(
+        self,
+        path: PathBuf,
+        options: InstallOptions,
+        presets: Presets,
+    ) -> Result<App> {
         let host = self.clone();
         let read = move || Package::read(&path, host.limits()).map(|package| (package.digest(), package));
         let (digest, package) = blocking(read).await?;
+        let options = presets.complete(package.manifest(), options);
         if let Ok(app) = self.app(&package.manifest().id)
             && app.installed.edition().release.digest == digest
         {

@@ -13,7 +13,6 @@ pub(crate) mod access;
 mod budget;
 mod connection;
 mod control;
-mod presets;
 mod problem;
 pub(crate) mod request;
 mod site;
@@ -26,10 +25,9 @@ use axum::Router;
 use tokio::net::TcpListener;
 use utoipa::openapi::OpenApi;
 
-pub use self::presets::{Preset, Presets};
 use self::site::Site;
 use crate::contract::ids::{self, Id};
-use crate::{Code, Error, Host, Result};
+use crate::{Code, Error, Host, Presets, Result};
 
 /// A host's HTTP server: the control API below `/v1`, and tabs below `/t`.
 ///

@@ -63,6 +63,20 @@ async fn grants_and_settings_reach_apps_however_they_were_installed() {
 }
 
 #[tokio::test]
+async fn load_sees_the_config_files_settings_after_a_restart_and_in_an_upgrade() {
+    let (served, _) = Served::with_probe("").await;
+    let home = served.kill().await;
+    home.configure(
+        "[apps.probe.settings]\nload = '[{\"op\": \"setting\", \"name\": \"new\"}]'\nnew = 'a value'",
+    );
+    let served = Served::in_home(home, &[]).await;
+    let logged = async |text| served.ask("GET /v1/apps/probe/log").await.text().contains(text);
+    assert!(logged("[null]").await && !logged("a value").await);
+    served.install(probe("probe", "[settings.new]\ndescription = 'New'").await).await;
+    assert!(logged("a value").await);
+}
+
+#[tokio::test]
 async fn a_wrong_config_file_names_its_line_and_opens_nothing() {
     for (config, hint) in [
         ("[limits]\nslot = 8", "slots"),

@@ -11,7 +11,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::{Api, TabInfo};
 use crate::http::request::{Authority, JsonBody, PathParam, QueryParams};
-use crate::{App, AppStatus, Code, Error, Grants, InstallOptions, LogLine, Result, ToolInfo};
+use crate::{App, AppStatus, Grants, InstallOptions, LogLine, Result, ToolInfo};
 
 /// Lists the installed apps.
 #[utoipa::path(get, path = "/v1/apps", responses((status = 200, description = "The apps", body = Vec<AppStatus>)))]
@@ -39,11 +39,7 @@ pub(super) struct Install {
 pub(super) async fn install_app(api: Api, JsonBody(install): JsonBody<Install>) -> Result<Json<AppStatus>> {
     let Install { path, grants, settings, publisher, official } = install;
     let options = InstallOptions { grants, settings, publisher, official };
-    // On its own task, so that a client that hangs up leaves no app without its preset.
-    let install =
-        tokio::spawn(async move { api.presets.install(&api.host, Path::new(&path), options).await });
-    let app = install.await.map_err(|cause| Error::new(Code::Unavailable, cause.to_string()))??;
-    Ok(Json(app.status()))
+    Ok(Json(api.presets.install(&api.host, Path::new(&path), options).await?.status()))
 }
 
 /// Gives an app's state, and what it has used.
