@@ -97,7 +97,7 @@ impl Measured {
     fn new(name: String, samples: &[Sample]) -> Self {
         let rounds: Vec<_> = samples.iter().map(|sample| sample.value).collect();
         let [least, median, most] = [0.0, 0.5, 1.0].map(|share| percentile(&mut rounds.clone(), share));
-        let spread = if most > least { (most - least) / 2.0 / median } else { 0.0 };
+        let spread = if median > 0.0 { (most - least) / 2.0 / median } else { 0.0 };
         let latency = samples.iter().find(|sample| sample.value == median).and_then(|it| it.latency);
         Self { name, median, spread, latency, rounds }
     }
