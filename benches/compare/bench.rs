@@ -101,7 +101,7 @@ impl Bench {
         fs::create_dir_all(&folder)?;
         let mut pip = Command::new(if cfg!(windows) { "python" } else { "python3" });
         pip.args("-m pip install --no-deps --only-binary :all: --upgrade --target . -r".split(' '));
-        install(&folder, "requirements.txt", pip.arg(source("benches/peers/requirements.txt")))?;
+        install(&folder, "pypi.txt", pip.arg(source("benches/peers/pypi.txt")))?;
         Ok(folder.join("extism_sys").join(libloading::library_filename("extism_sys")))
     }
 }
