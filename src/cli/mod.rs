@@ -67,7 +67,9 @@ impl Command {
 pub fn main() -> ExitCode {
     let Cli { command } = Cli::parse();
     tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::try_from_env("WAKEHOST_LOG").unwrap_or("warn,wakehost=info,genai=off".into()))
+        .with_env_filter(
+            EnvFilter::try_from_env("WAKEHOST_LOG").unwrap_or("warn,wakehost=info,genai=off".into()),
+        )
         .with_ansi(stderr().is_terminal())
         .with_writer(stderr)
         // Reporting that stderr is closed or full would write to it again, and panic.

@@ -61,7 +61,8 @@ async fn no_path_or_link_leads_out_of_the_folder() {
     #[cfg(unix)]
     std::os::unix::fs::symlink(&outside, data_dir(&stage).join("planted")).unwrap();
 
-    for folder in ["../outside", "in/../../outside", absolute, "up", "far", "planted", "in/parent/../outside"] {
+    for folder in ["../outside", "in/../../outside", absolute, "up", "far", "planted", "in/parent/../outside"]
+    {
         let (secret, new) = (format!("{folder}/secret"), format!("{folder}/new"));
         for step in [
             on("list", folder),
@@ -125,7 +126,8 @@ async fn empty_files_folders_and_links_count() {
         between("link", "first", "e$n"),
     ] {
         let stage = stage().await;
-        let results = stage.run(json!([write("first", 0), { "op": "repeat", "times": 300, "steps": [entry] }])).await;
+        let results =
+            stage.run(json!([write("first", 0), { "op": "repeat", "times": 300, "steps": [entry] }])).await;
         assert!(results[1].to_string().contains("quota"), "{results}");
         assert_eq!(fs::read_dir(data_dir(&stage)).unwrap().count(), 256);
     }
@@ -134,7 +136,11 @@ async fn empty_files_folders_and_links_count() {
 #[tokio::test]
 async fn a_deleted_file_counts_until_it_is_closed() {
     let stage = stage().await;
-    all_succeed(&stage, json!([on("open", "f"), write(0, 400 * KIB), on("remove", "f"), write(0, 800 * KIB)])).await;
+    all_succeed(
+        &stage,
+        json!([on("open", "f"), write(0, 400 * KIB), on("remove", "f"), write(0, 800 * KIB)]),
+    )
+    .await;
     assert_eq!(usage(&stage), (800 * KIB, 0));
     assert_eq!(stage.step(write(0, 1025 * KIB)).await["error"], "quota");
     assert_eq!(stage.step(write("g", 400 * KIB)).await["error"], "quota");
@@ -166,11 +172,24 @@ fn any_step() -> impl Strategy<Value = Value> {
         (path(), size()).prop_map(|(path, size)| write(path, size)),
         (0..3, size()).prop_map(|(handle, size)| write(handle, size)),
         (path(), size()).prop_map(|(file, size)| json!({ "op": "set-size", "file": file, "size": size })),
-        (path(), 0..9 * KIB).prop_map(|(file, size)| json!({ "op": "append", "file": file, "data": bytes(size) })),
-        (prop::sample::select(vec!["remove", "remove", "truncate", "make-folder", "remove-folder", "open"]), path())
+        (path(), 0..9 * KIB)
+            .prop_map(|(file, size)| json!({ "op": "append", "file": file, "data": bytes(size) })),
+        (
+            prop::sample::select(vec![
+                "remove",
+                "remove",
+                "truncate",
+                "make-folder",
+                "remove-folder",
+                "open"
+            ]),
+            path()
+        )
             .prop_map(|(op, path)| on(op, path)),
-        (prop::sample::select(vec!["rename", "link"]), path(), path()).prop_map(|(op, from, to)| between(op, from, to)),
-        (path(), path()).prop_map(|(path, target)| json!({ "op": "symlink", "path": path, "target": target })),
+        (prop::sample::select(vec!["rename", "link"]), path(), path())
+            .prop_map(|(op, from, to)| between(op, from, to)),
+        (path(), path())
+            .prop_map(|(path, target)| json!({ "op": "symlink", "path": path, "target": target })),
     ]
 }
 

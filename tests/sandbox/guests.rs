@@ -142,11 +142,12 @@ async fn huge_or_overlapping_strings_are_refused_before_the_host_copies_them_all
     let host = Scratch::limited("body = '1MiB'").await;
     let chat = host.session("chat", "ann").await.unwrap();
     let wake = r#"(import "wakehost:host/wake@0.1.0" "wake" (func $wake (param i32 i32 i32 i32 i32 i32 i32 i32 i32 i32 i32 i32 i32)))"#;
-    // A wake with a message of this length, and a million tools of that one, all at address 0.
+    // A wake with a message of this length, and a million tools of that one, which all overlap.
     for (message, tools, tool) in [(8 << 20, 0, 0), (1, 1_000_000, 0), (1, 50_000, 60_000)] {
         let route = format!(
             "(local $at i32) (drop (memory.grow $main (i32.const 200)))
-             (loop (i32.store $main offset=65540 (local.get $at) (i32.const {tool}))
+             (loop (i32.store $main offset=65536 (local.get $at) (i32.const 4096))
+                   (i32.store $main offset=65540 (local.get $at) (i32.const {tool}))
                    (br_if 0 (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 8))) (i32.const 400000))))
              (call $wake {})",
             [8, 1, 0, 0, 0, 4 << 20, message, 65536, tools, 0, 0, 0, 512].map(|word| format!("(i32.const {word})")).concat(),

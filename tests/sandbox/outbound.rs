@@ -22,8 +22,14 @@ async fn server() -> Server {
     let requests = Arc::new(AtomicUsize::new(0));
     let counted = requests.clone();
     let routes = axum::Router::new()
-        .route("/echo", any(async |headers: HeaderMap, body: String| format!("{:?} {body}", headers.get("x-key"))))
-        .route("/redirect", get(async |headers: HeaderMap| (StatusCode::FOUND, [("location", headers["x-to"].clone())])))
+        .route(
+            "/echo",
+            any(async |headers: HeaderMap, body: String| format!("{:?} {body}", headers.get("x-key"))),
+        )
+        .route(
+            "/redirect",
+            get(async |headers: HeaderMap| (StatusCode::FOUND, [("location", headers["x-to"].clone())])),
+        )
         .route("/stall", get(std::future::pending::<()>))
         .layer(axum::middleware::map_request(move |request: axum::extract::Request| {
             counted.fetch_add(1, SeqCst);
@@ -52,7 +58,8 @@ async fn a_granted_origin_gets_the_headers_and_the_body() {
     let server = server().await;
     let stage = granted("", &server.origin).await;
     let (url, body) = (format!("{}/echo", server.origin), json!({ "text": "b", "times": 200_000 }));
-    let reply = stage.step(json!({ "op": "fetch", "url": url, "headers": [["x-key", "k"]], "body": body })).await;
+    let reply =
+        stage.step(json!({ "op": "fetch", "url": url, "headers": [["x-key", "k"]], "body": body })).await;
     assert_eq!((&reply["status"], &reply["length"]), (&json!(200), &json!(200_010)));
     assert!(reply["body"].as_str().unwrap().starts_with("Some(\"k\") bbb"));
 }
@@ -74,7 +81,10 @@ async fn no_other_spelling_port_scheme_redirect_or_socket_gets_through() {
         assert_eq!(stage.step(json!({ "op": "connect", "port": port })).await["error"], "PermissionDenied");
     }
     let (url, to) = (format!("{}/redirect", allowed.origin), format!("{}/echo", other.origin));
-    assert_eq!(stage.step(json!({ "op": "fetch", "url": url, "headers": [["x-to", to]] })).await["status"], 302);
+    assert_eq!(
+        stage.step(json!({ "op": "fetch", "url": url, "headers": [["x-to", to]] })).await["status"],
+        302
+    );
     assert_eq!((allowed.requests.load(SeqCst), other.requests.load(SeqCst)), (1, 0));
 }
 
@@ -89,7 +99,8 @@ async fn a_request_is_bounded_in_its_body_and_its_address() {
     let server = server().await;
     let stage = granted("body = '64KiB'", &server.origin).await;
     let url = format!("{}/echo", server.origin);
-    let reply = stage.step(json!({ "op": "fetch", "url": url, "body": { "text": "b", "times": 65_537 } })).await;
+    let reply =
+        stage.step(json!({ "op": "fetch", "url": url, "body": { "text": "b", "times": 65_537 } })).await;
     assert_eq!(reply["error"], "HttpRequestBodySize");
     let long = "a".repeat(17_000);
     for url in [format!("{url}?{long}"), format!("http://{long}@127.0.0.1:{}/", server.port)] {

@@ -10,8 +10,14 @@ use crate::http::served::{Home, Served};
 /// The process's mappings, its descriptors, and its resident KiB.
 fn footprint(pid: u32) -> [usize; 3] {
     let read = |name| fs::read_to_string(format!("/proc/{pid}/{name}")).unwrap();
-    let resident = read("status").lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse().ok());
-    [read("maps").lines().count(), fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count(), resident.unwrap()]
+    let resident = read("status")
+        .lines()
+        .find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse().ok());
+    [
+        read("maps").lines().count(),
+        fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count(),
+        resident.unwrap(),
+    ]
 }
 
 /// `WAKEHOST_CHURN_ROUNDS` sets the rounds.
@@ -19,7 +25,14 @@ fn footprint(pid: u32) -> [usize; 3] {
 async fn starts_stops_and_traps_leave_nothing_behind() {
     let rounds = std::env::var("WAKEHOST_CHURN_ROUNDS").map_or(1000, |rounds| rounds.parse().unwrap());
     let served = Served::start("[limits]\nlog = '16KiB'").await;
-    served.install(tiny("tiny", "", "(memory.fill $main (i32.const 0) (i32.const 1) (i32.const 65536)) unreachable", |wit| wit)).await;
+    served
+        .install(tiny(
+            "tiny",
+            "",
+            "(memory.fill $main (i32.const 0) (i32.const 1) (i32.const 65536)) unreachable",
+            |wit| wit,
+        ))
+        .await;
     let page = served.open("chat", "ann", "tiny").await;
     let churn = async |rounds| {
         for _ in 0..rounds {
@@ -33,7 +46,14 @@ async fn starts_stops_and_traps_leave_nothing_behind() {
     };
     let (before, after) = (churn(100).await, churn(rounds).await);
     // One leak in each round would be a mapping, a descriptor or 64 KiB.
-    assert!(after.iter().zip(before).zip([100, 10, 24 * 1024]).all(|((after, before), slack)| *after <= before + slack), "{before:?} to {after:?}");
+    assert!(
+        after
+            .iter()
+            .zip(before)
+            .zip([100, 10, 24 * 1024])
+            .all(|((after, before), slack)| *after <= before + slack),
+        "{before:?} to {after:?}"
+    );
 }
 
 #[tokio::test]
@@ -50,7 +70,14 @@ async fn three_apps_run_in_8_gib_of_address_space() {
     // The engine starts with the first app, so this is as good as `ulimit -v`.
     rlimit::prlimit(served.pid() as i32, rlimit::Resource::AS, Some((8 << 30, 8 << 30)), None).unwrap();
     for id in ["one", "two", "three"] {
-        served.install(tiny(id, "", "(if (i32.lt_s (memory.grow $main (i32.const 4000)) (i32.const 0)) (then unreachable))", |wit| wit)).await;
+        served
+            .install(tiny(
+                id,
+                "",
+                "(if (i32.lt_s (memory.grow $main (i32.const 4000)) (i32.const 0)) (then unreachable))",
+                |wit| wit,
+            ))
+            .await;
         assert_eq!(served.open("chat", "ann", id).await.run(json!([])).await.status, 200);
     }
 }
