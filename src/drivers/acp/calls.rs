@@ -92,7 +92,7 @@ impl<'a> Calls<'a> {
     fn shown(&mut self, call: &ToolCall) -> Shown {
         // A service may have started, or been upgraded, during the turn.
         for tool in self.session.tools().unwrap_or_default() {
-            if !self.tools.iter().any(|known| *known == tool) {
+            if !self.tools.contains(&tool) {
                 self.tools.push(tool);
             }
         }
