@@ -238,7 +238,6 @@ impl Events {
     /// The next event. None means that the tab has closed or lost its session, that the host has shut down,
     /// or that the page has fallen too far behind. Cancelling it loses nothing.
     pub async fn next(&mut self) -> Option<Arc<Event>> {
-        tokio::task::coop::consume_budget().await;
         loop {
             if let Some(event) = self.reader.unread.lock().as_mut()?.pop() {
                 return Some(event);

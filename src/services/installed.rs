@@ -251,13 +251,16 @@ impl Installed {
         let _lifecycle = self.lifecycle.lock().await;
         let (known, edition) = (self.install()?, self.edition());
         let install = change(&known, &edition)?;
-        if install != *known {
-            self.home.ledger.apply(|tx| tx.put_install(install.clone(), &edition.manifest.asks)).await?;
-            if let Ok(service) = self.running() {
-                service.reauthorize(&install);
-            }
+        if install == *known {
+            return Ok(());
         }
-        Ok(())
+        let authorize = |install: &Install| self.running().map(|service| service.reauthorize(install));
+        // The notices that this very change makes must find the new rights, so those do not wait for the disk.
+        let put = |tx: &mut Tx| {
+            tx.put_install(install.clone(), &edition.manifest.asks);
+            authorize(&install).ok();
+        };
+        self.home.ledger.apply(put).await.inspect_err(|_| drop(authorize(&known)))
     }
 
     /// Returns the release that is no longer needed.

@@ -12,12 +12,14 @@ pub(crate) async fn to_completion<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> Result<T> {
     let mut work = Box::pin(work);
-    // A caller whose calls never wait still has to share its thread.
-    tokio::task::coop::consume_budget().await;
     // No wake-up is lost: a new task is polled once in any case.
     let polled = work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
     match polled {
-        Poll::Ready(result) => result,
+        Poll::Ready(result) => {
+            // A caller whose calls never wait still has to share its thread.
+            tokio::task::coop::consume_budget().await;
+            result
+        }
         Poll::Pending => joined(tokio::spawn(work)).await,
     }
 }

@@ -120,6 +120,20 @@ async fn d5_revoking_the_grant_cancels_the_active_run() {
 }
 
 #[tokio::test]
+async fn d5_the_notice_of_a_revoked_run_is_handled_without_the_grant() {
+    let (stage, mut application) = Stage::served("").await;
+    stage.step(run_in(&stage.private().await, "go")).await;
+    application.asked().await;
+    program(&stage.app, "notice", json!([create("user-1")])).await;
+    let (disk, app) = (super::data::stall(&stage), stage.app.clone());
+    let revoking = tokio::spawn(async move { grant(&app, json!({ "agents": false })).await });
+    let report = eventually("the notice", async || reports(&stage.app, "notice").pop()).await;
+    assert_eq!(codes(&report["results"]), ["not_granted"]);
+    drop(disk);
+    revoking.await.unwrap();
+}
+
+#[tokio::test]
 async fn s7_a_restart_interrupts_the_active_run_and_keeps_sessions_and_waiting_runs() {
     let (mut stage, mut application) = Stage::served("reconnect-time = '9h'").await;
     let named = with(create("user-1"), json!({ "agent": "coder", "model": "small" }));

@@ -59,8 +59,7 @@ impl Seat {
 
     /// Reads the events that have come, as a page would: the host drops one that does not.
     pub fn listen(&mut self) {
-        // Unconstrained, or tokio could hold back a ready event to make this task yield.
-        while let Some(Some(event)) = tokio::task::unconstrained(self.events.next()).now_or_never() {
+        while let Some(Some(event)) = self.events.next().now_or_never() {
             self.heard.entry(event.name.clone()).or_default().push_back(event);
         }
     }
