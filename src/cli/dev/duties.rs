@@ -95,6 +95,7 @@ async fn run(
         }
         kind => kind,
     };
+    let _in_order = bench.transcripts.hold_for_turn(session).await;
     let write = |record: Record| drop(bench.write(session, &record));
     write(Record::Turn { id: &request.id, agent: kind, app: None, message: None, prompt });
     let report = |update| write(Record::Update(update));

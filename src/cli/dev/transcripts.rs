@@ -1,10 +1,13 @@
 //! The transcripts of chats and private sessions: a file for each, with one record to a line.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -65,13 +68,14 @@ fn milliseconds(time: SystemTime) -> u64 {
 pub(super) struct Transcripts {
     host: Host,
     folder: PathBuf,
+    turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 impl Transcripts {
     /// Opens the folder, and ends each turn that the last process left open.
     pub fn open(host: &Host, folder: &Path) -> Result<Self> {
         fs::create_dir_all(folder).map_err(|cause| Error::storage("make the transcripts' folder", cause))?;
-        let transcripts = Self { host: host.clone(), folder: folder.to_owned() };
+        let transcripts = Self { host: host.clone(), folder: folder.to_owned(), turns: Mutex::default() };
         for session in host.sessions() {
             if transcripts.read(&session.id, 0)?.records.last().is_some_and(|last| last["type"] != "end") {
                 transcripts.append(&session.id, &Record::End { outcome: Outcome::Interrupted, cause: None });
@@ -93,6 +97,12 @@ impl Transcripts {
     /// When a transcript last grew, or 0.
     pub fn updated_at(&self, session: &str) -> u64 {
         fs::metadata(self.file(session)).and_then(|file| file.modified()).map_or(0, milliseconds)
+    }
+
+    /// The right to write down a turn. Once one is stopped, the next can start before its end is written.
+    pub async fn hold_for_turn(&self, session: &str) -> tokio::sync::OwnedMutexGuard<()> {
+        let turn = self.turns.lock().entry(session.into()).or_default().clone();
+        turn.lock_owned().await
     }
 
     /// Adds a record, and gives it as it is kept. A transcript that cannot be written fails no turn.
@@ -131,6 +141,7 @@ impl Transcripts {
     }
 
     pub fn remove(&self, session: &str) {
+        self.turns.lock().remove(session);
         // A chat that had no turn has no file.
         fs::remove_file(self.file(session)).ok();
     }

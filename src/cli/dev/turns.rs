@@ -26,6 +26,7 @@ pub(super) async fn answer(bench: Arc<Workbench>, turn: Turn, typed: Option<Stri
     let (sender, mut records) = tokio::sync::mpsc::unbounded_channel();
     let (bench, turn) = (&*bench, &turn);
     let answer = async move {
+        let _in_order = bench.transcripts.hold_for_turn(&info.session_id).await;
         let write = |record: Record| drop(sender.send(bench.write(&info.session_id, &record)));
         let (app, message) = (info.app.as_deref(), info.message.as_deref());
         write(Record::Turn { id: &info.id, agent: kind, app, message, prompt });
