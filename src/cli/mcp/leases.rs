@@ -26,6 +26,8 @@ pub(super) const PATH: &str = "/bridge";
 const SESSION: &str = "mcp-bridge-";
 /// All bridges of a state folder are one person's.
 const USER: &str = "local";
+/// The server closes a connection that stays quiet, so a lease sends a space this often, which JSON ignores.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {
@@ -72,7 +74,7 @@ pub(in crate::cli) async fn offer(configured: &Configured, server: Server) -> an
 }
 
 async fn take(State(configured): State<Configured>, JsonBody(request): JsonBody<Request>) -> Body {
-    let (reports, mut lines) = mpsc::unbounded_channel();
+    let (reports, lines) = mpsc::unbounded_channel();
     configured.leases.count.send_modify(|count| *count += 1);
     tokio::spawn(async move {
         let mut lease = Lease { configured, reports, session: None, apps: Vec::new() };
@@ -85,7 +87,11 @@ async fn take(State(configured): State<Configured>, JsonBody(request): JsonBody<
         }
         lease.configured.leases.count.send_modify(|count| *count -= 1);
     });
-    Body::from_stream(futures_util::stream::poll_fn(move |context| lines.poll_recv(context)))
+    Body::from_stream(futures_util::stream::unfold(lines, |mut lines| async {
+        let line =
+            tokio::time::timeout(KEEP_ALIVE, lines.recv()).await.unwrap_or_else(|_| Some(Ok(" ".into())))?;
+        Some((line, lines))
+    }))
 }
 
 struct Lease {

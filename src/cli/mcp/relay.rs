@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -24,6 +24,8 @@ pub(super) struct Relay {
 struct Client {
     /// It has the answer to its `initialize` already.
     greeted: AtomicBool,
+    /// The host's own answer to that has come, and has been dropped.
+    host_greeted: OnceLock<()>,
     left: AtomicBool,
 }
 
@@ -47,6 +49,7 @@ impl Relay {
             // The host says nothing unasked before the handshake, so its first line is that answer.
             if !host.fill_buf()?.is_empty() && self.client.greeted.load(Ordering::SeqCst) {
                 host.skip_until(b'\n')?;
+                self.client.host_greeted.get_or_init(|| ());
             }
             copy(&mut host, &mut io::stdout())
         };
@@ -84,6 +87,10 @@ impl Client {
             }
         };
         host.write_all(&line)?;
+        if self.greeted.load(Ordering::SeqCst) {
+            // Or the answer to a later request could come first, and be the one that is dropped.
+            self.host_greeted.wait();
+        }
         Ok(host)
     }
 }
