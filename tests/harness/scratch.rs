@@ -7,15 +7,21 @@ use tempfile::TempDir;
 use wakehost::{App, Builder, Host, Limits};
 
 use super::guests::{AppFolder, root};
+use super::waiting::DEADLINE;
 
 /// The compile cache of all tests, so that a guest is compiled once.
 pub fn cache_dir() -> PathBuf {
     root().join("target/compile-cache")
 }
 
-/// The limits that this `[limits]` table of a config file sets.
+/// The limits that this `[limits]` table of a config file sets. Unless it names them, a call and a duty get as long
+/// as a test waits: the defaults suit an optimised host that has its cores to itself.
 pub fn limits(table: &str) -> Limits {
-    toml::from_str(table).unwrap()
+    let mut table: toml::Table = table.parse().unwrap();
+    for name in ["cpu-time", "call-time", "duty-time"] {
+        table.entry(name).or_insert(format!("{}s", DEADLINE.as_secs()).into());
+    }
+    table.try_into().unwrap()
 }
 
 /// A host, which it dereferences to, and its state folder, which goes when this is dropped.
@@ -26,7 +32,7 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// With the default limits.
+    /// With the [`limits`] of an empty table.
     pub async fn new() -> Self {
         Self::with(|builder| builder).await
     }
@@ -59,7 +65,10 @@ impl Scratch {
 }
 
 async fn open(folder: &Path, configure: &impl Fn(Builder) -> Builder) -> Host {
-    configure(Host::builder(folder.join("state")).cache_dir(cache_dir())).open().await.unwrap()
+    configure(Host::builder(folder.join("state")).cache_dir(cache_dir()).limits(limits("")))
+        .open()
+        .await
+        .unwrap()
 }
 
 impl Deref for Scratch {

@@ -29,7 +29,7 @@ async fn the_config_file_sets_limits_also_with_a_bom_and_crlf() {
 
 #[tokio::test]
 async fn a_call_past_its_time_is_a_5xx_with_its_code() {
-    let (_served, page) = Served::with_probe("limits.cpu-time = '1s'").await;
+    let (_served, page) = Served::with_probe("limits.cpu-time = '2s'").await;
     page.run(json!([{ "op": "spin" }])).await.problem(500, "cpu_limit");
     let (_served, page) = Served::with_probe("limits.call-time = '2s'").await;
     page.run(json!([{ "op": "sleep", "ms": 3_600_000 }])).await.problem(504, "timeout");

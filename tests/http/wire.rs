@@ -5,7 +5,7 @@ use http::HeaderMap;
 use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
+use tokio::net::{TcpSocket, TcpStream};
 use url::{Position, Url};
 
 use crate::harness::soon;
@@ -148,9 +148,11 @@ pub struct Bare(pub BufReader<TcpStream>);
 impl Bare {
     pub async fn connect(url: &str) -> Self {
         let url = Url::parse(url).unwrap();
-        Self(BufReader::new(
-            TcpStream::connect(&url[Position::BeforeHost..Position::AfterPort]).await.unwrap(),
-        ))
+        let address = url[Position::BeforeHost..Position::AfterPort].parse().unwrap();
+        // Left to itself, the kernel may grow the buffer until it holds all that a test means to leave unread.
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.set_recv_buffer_size(128 << 10).unwrap();
+        Self(BufReader::new(socket.connect(address).await.unwrap()))
     }
 
     /// Sends a request's head. `below` is added to the URL's path as it is, dots and all.

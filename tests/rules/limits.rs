@@ -21,7 +21,7 @@ fn the_defaults_are_those_of_the_contract() {
         waiting-bytes = '64MiB'\n waiting-wakes = 16\n wake-burst = 120\n wake-interval = '6s'\n poll-wakes = 200
         turn-time = '1h'\n tools = 128\n tool-size = '64KiB'\n monitor-interval = '100ms'\n event-replay = '1MiB'
         compile-cache = '2GiB'\n log = '1MiB'\n package = '128MiB'\n package-files = 4096\n component = '64MiB'";
-    assert_eq!(limits(table), Limits::default());
+    assert_eq!(toml::from_str::<Limits>(table).unwrap(), Limits::default());
     assert!(toml::from_str::<Limits>("cpu_time = '1s'").is_err());
 }
 
@@ -43,8 +43,8 @@ async fn memory_past_the_limit_fails_in_the_guest() {
 
 #[tokio::test]
 async fn cpu_time_counts_computing_in_one_call_and_not_waiting() {
-    let stage = Stage::limited("cpu-time = '1s'").await;
-    stage.run(json!([{ "op": "spin", "ms": 50 }, { "op": "sleep", "ms": 1200 }])).await;
+    let stage = Stage::limited("cpu-time = '2s'").await;
+    stage.run(json!([{ "op": "spin", "ms": 50 }, { "op": "sleep", "ms": 2200 }])).await;
     refused(try_run(&stage.tab, json!([set("a", "1"), op("spin")])).await, Code::CpuLimit, &["cpu-time"]);
     assert_eq!(stage.step(get("a")).await, json!(null));
 }

@@ -223,6 +223,8 @@ async fn l_turn_time_interrupts_a_run_that_nobody_finishes() {
     advance(Duration::from_secs(1800)).await;
     application.finish(&request).await;
     let (_, run) = application.run().await;
+    // The handler of the first run's end would be cut short, and run twice.
+    stage.app.settle().await.unwrap();
     advance(Duration::from_secs(3600)).await;
     soon("the run's end", run.ended()).await;
     assert_eq!(stage.run_outcomes().await, ["completed", "interrupted"]);

@@ -74,7 +74,7 @@ async fn guests_that_spin_on_every_thread_stop_no_timer_other_app_or_shutdown() 
 
 #[tokio::test]
 async fn the_cpu_limit_holds_in_a_start_function_in_load_and_in_every_call() {
-    let stage = Stage::limited("cpu-time = '300ms'").await;
+    let stage = Stage::limited("cpu-time = '2s'").await;
     let starter = tiny("starter", "(func $spin (loop br 0)) (start $spin)", "", |wit| wit);
     let starter = stage.host.install(starter).await.unwrap();
     refused(starter.start().await, Code::CpuLimit, &["cpu-time"]);

@@ -162,7 +162,9 @@ async fn a_crash_fails_the_turn_with_its_cause_and_the_next_turn_starts_anew() {
 async fn an_agent_that_cannot_start_says_why() {
     let (chat, acp) = start(&["--signed-out"]).await;
     assert!(chat.failure(&acp, json!([])).await.starts_with("the agent is not signed in"));
-    let (chat, acp) = with_command(Command::new("node").arg(root().join("no such agent.mjs"))).await;
+    // It waits for the greeting, which would otherwise race its exit, and might find a broken pipe.
+    let missing = "process.stdin.once('data', () => require('./no such agent.mjs'))";
+    let (chat, acp) = with_command(Command::new("node").args(["--eval", missing])).await;
     let cause = chat.failure(&acp, json!([])).await;
     assert!(cause.contains("Cannot find module"), "{cause}");
     let (chat, acp) = with_command(&Command::new(root().join("no such program"))).await;

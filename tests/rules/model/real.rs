@@ -30,8 +30,8 @@ impl Real {
     pub async fn new() -> Self {
         let limits = limits(&format!(
             "slots = {SLOTS}\nwaiting-wakes = {WAITING_WAKES}\nwake-burst = {WAKE_BURST}\n\
-             wake-interval = '1day'\npoll-wakes = {POLL_WAKES}\ncpu-time = '1m'\ncall-time = '1m'\n\
-             duty-time = '1m'\nprivate-sessions = {PRIVATE_SESSIONS}\nruns = {RUNS}\n\
+             wake-interval = '1day'\npoll-wakes = {POLL_WAKES}\n\
+             private-sessions = {PRIVATE_SESSIONS}\nruns = {RUNS}\n\
              waiting-runs = {WAITING_RUNS}\nobservers = {OBSERVERS}"
         ));
         let host = Scratch::with(move |builder| builder.limits(limits.clone()).manual_polls()).await;
