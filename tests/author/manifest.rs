@@ -5,6 +5,8 @@ use proptest::prelude::*;
 use wakehost::package::Manifest;
 use wakehost::{Code, Limits};
 
+use crate::rules::generated::seeded;
+
 const HEAD: &str = "id = \"a\"\nversion = \"0.1.0\"\n";
 
 fn parse(text: impl AsRef<[u8]>) -> wakehost::Result<Manifest> {
@@ -140,13 +142,16 @@ fn a_monitors_repeated_tool_counts_once() {
     assert_eq!(parse(text).unwrap().monitors["m"].tools, ["a", "b", "c", "d", "e", "f"]);
 }
 
-proptest! {
-    #[test]
-    fn a_damaged_manifest_is_read_or_refused_in_one_line(at in 0..300usize, cut in 0..20usize, put in any::<Vec<u8>>()) {
+#[test]
+fn a_damaged_manifest_is_read_or_refused_in_one_line() {
+    seeded(256, (0..300usize, 0..20usize, any::<Vec<u8>>()), |(at, cut, put)| {
         let mut bytes = documented().as_bytes().to_vec();
         bytes.splice(at..at + cut, put.into_iter().map(|byte| byte & 0x7f).take(4));
         if let Err(error) = parse(bytes) {
-            prop_assert!(error.detail.starts_with("wakehost.toml:") && !error.detail.contains(char::is_control));
+            assert!(
+                error.detail.starts_with("wakehost.toml:") && !error.detail.contains(char::is_control),
+                "{error:?}"
+            );
         }
-    }
+    });
 }

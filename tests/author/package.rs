@@ -9,6 +9,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::harness::{AppFolder, Scratch, limits};
+use crate::rules::generated::seeded;
 
 const MANIFEST: &str = "id = 'a'\nversion = '0.1.0'\n";
 const FILES: [(&str, &str); 3] =
@@ -310,15 +311,15 @@ async fn a_refused_package_leaves_nothing_behind() {
     assert!(host.apps().is_empty());
 }
 
-proptest! {
-    #[test]
-    fn a_damaged_zip_is_refused_or_gives_files_that_were_packed(damage in any::<[(prop::sample::Index, u8); 2]>()) {
+#[test]
+fn a_damaged_zip_is_refused_or_gives_files_that_were_packed() {
+    seeded(256, any::<[(prop::sample::Index, u8); 2]>(), |damage| {
         let mut bytes = zipped(|_| ());
         for (at, byte) in damage {
             *at.get_mut(&mut bytes) = byte;
         }
         for (_, content) in unzip(&bytes).iter().flat_map(Package::files) {
-            prop_assert!(FILES.iter().any(|(_, packed)| packed.as_bytes() == content));
+            assert!(FILES.iter().any(|(_, packed)| packed.as_bytes() == content));
         }
-    }
+    });
 }

@@ -6,7 +6,7 @@ mod data;
 mod deliveries;
 mod drafts;
 mod duties;
-mod generated;
+pub mod generated;
 mod grants;
 mod installs;
 mod lifecycle;
