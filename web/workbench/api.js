@@ -23,16 +23,19 @@ export class Problem extends Error {
  */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
+/** @returns {never} */
+function unreachable() {
+  throw new Problem({ code: "unreachable", detail: "wakehost dev does not answer" });
+}
+
 /**
  * @param {string} address
  * @param {RequestInit} options
  */
 async function request(address, options) {
   const headers = { authorization: `Bearer ${fragment("token")}`, "content-type": "application/json" };
-  const response = await fetch(address, { ...options, headers, cache: "no-store" }).catch(() => {
-    throw new Problem({ code: "unreachable", detail: "wakehost dev does not answer" });
-  });
-  if (!response.ok) throw new Problem(await response.json());
+  const response = await fetch(address, { ...options, headers, cache: "no-store" }).catch(unreachable);
+  if (!response.ok) throw new Problem(await response.json().catch(unreachable));
   return response;
 }
 
@@ -43,7 +46,8 @@ async function request(address, options) {
  * @returns {Promise<any>}
  */
 export async function call(method, address, body) {
-  const text = await (await request(address, { method, body: JSON.stringify(body) })).text();
+  const response = await request(address, { method, body: JSON.stringify(body) });
+  const text = await response.text().catch(unreachable);
   return text ? JSON.parse(text) : undefined;
 }
 

@@ -41,6 +41,8 @@ export const byId = (id, _type) => /** @type {T} */ (document.getElementById(id)
 
 /** @type {WeakMap<Element, string>} */
 const drawn = new WeakMap();
+/** @type {WeakMap<Element, ReturnType<typeof setTimeout>>} */
+const postponed = new WeakMap();
 
 /**
  * Replaces an element's children if `inputs` have changed. Focus returns to the control with the same `data-key`.
@@ -50,7 +52,13 @@ const drawn = new WeakMap();
  */
 export function draw(parent, inputs, children) {
   const signature = JSON.stringify(inputs ?? null);
+  clearTimeout(postponed.get(parent));
   if (drawn.get(parent) === signature) return;
+  // A control that is replaced between its press and its release gets no click.
+  if (parent.matches(":active")) {
+    postponed.set(parent, setTimeout(draw, 20, parent, inputs, children));
+    return;
+  }
   drawn.set(parent, signature);
   const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
   parent.replaceChildren(...present(children()));

@@ -11,15 +11,21 @@ import { appName, onChange, state } from "./state.js";
 /** @param {Turn} turn */
 function panel(turn) {
   const isPrivate = turn !== state.manualTurn;
-  let busy = false;
   /** @param {object[]} steps */
   async function take(...steps) {
-    if (busy) return;
-    busy = true;
+    if (section.ariaBusy === "true") return;
+    showBusy(true);
     await attempt(async () => {
       for (const step of steps) await call("POST", path`/dev/turns/${turn.id}/steps`, step);
     });
-    busy = false;
+    showBusy(false);
+  }
+
+  /** @param {boolean} busy */
+  function showBusy(busy) {
+    section.ariaBusy = `${busy}`;
+    // Not `disabled`, which would drop the keyboard's focus at every call.
+    for (const control of section.querySelectorAll("button")) control.ariaDisabled = `${busy}`;
   }
 
   const tools = h("select", { id: "tool" }, ...turn.tools.map((tool) => h("option", {}, tool.name)));
@@ -43,7 +49,7 @@ function panel(turn) {
   const finish = () => take(...(reply.value ? [{ type: "say", text: reply.value }] : []), { type: "finish" });
   reply.addEventListener("keydown", ({ key, isComposing }) => key === "Enter" && !isComposing && finish());
 
-  return h(
+  const section = h(
     "section",
     { "aria-label": "Manual answer" },
     h("h2", {}, isPrivate ? `Answer a private run of ${appName(turn.app ?? "")}` : "Answer as the agent"),
@@ -58,6 +64,7 @@ function panel(turn) {
       ),
     h("footer", {}, reply, button("Finish turn", finish)),
   );
+  return section;
 }
 
 onChange(() => {

@@ -22,6 +22,11 @@ let poppedOut = new Set();
 const agreed = new Set();
 /** @type {Map<string, { view: Window, listeners: AbortController }>} */
 const windows = new Map();
+/**
+ * The documents that have been left. A window counts as `closed` only some time later.
+ * @type {WeakSet<Document>}
+ */
+const left = new WeakSet();
 
 /** @type {(chat: string, app: string) => boolean} */
 export const isPoppedOut = (chat, app) => poppedOut.has(keyOf(chat, app));
@@ -34,7 +39,9 @@ export const windowDocuments = () => [...windows.values()].flatMap(({ view }) =>
 
 /** @param {Window | undefined} view */
 const documentOf = (view) =>
-  view && !view.closed && view.document.body?.id === "window" ? view.document : undefined;
+  view && !view.closed && !left.has(view.document) && view.document.body?.id === "window"
+    ? view.document
+    : undefined;
 
 /** @type {(chat: string, app: string) => Document | undefined} */
 export const windowOf = (chat, app) => documentOf(windows.get(keyOf(chat, app))?.view);
@@ -83,7 +90,11 @@ async function fill(view, chat, app, signal) {
   view.addEventListener("keydown", onKey, { signal });
   view.addEventListener("beforeunload", askInstead, { signal });
   // The browser lets the person close it all the same, and the question then moves to the workbench.
-  view.addEventListener("pagehide", () => setTimeout(refresh, 100), { signal });
+  const leave = () => {
+    left.add(view.document);
+    refresh();
+  };
+  view.addEventListener("pagehide", leave, { signal });
   refresh();
 }
 
