@@ -47,6 +47,7 @@ test("the tutorial's page plays against the tutorial's script", async (t) => {
 
   await play("Apple");
   await frame.getByText(/^apple → e[a-z]+$/).waitFor();
+  await frame.waitForFunction(() => document.getElementById("word").value === "");
   await play("zebra");
   await frame.getByText("The word must start with").waitFor();
   assert.deepEqual(bench.errors, []);

@@ -15,12 +15,7 @@ const board = await bench.frame("tic-tac-toe");
 const cells = (holding) => board.getByRole("button", { name: new RegExp(`^Cell \\d, ${holding}$`) });
 const request = transcript.locator(".permission").last();
 const choose = (name) => transcript.getByRole("button", { name }).click();
-const idle = () => page.locator("#stop").waitFor({ state: "hidden" });
-
-async function steps(...steps) {
-  await idle();
-  await bench.send(JSON.stringify(steps));
-}
+const steps = (...steps) => bench.send(JSON.stringify(steps));
 
 /** Has the agent hold a connection, whose `closed` therefore resolves when its process has ended. */
 async function lifeline() {
@@ -38,7 +33,7 @@ test("a wake is answered once the person allows the call", async () => {
   await cells("free").first().click();
   await request.getByText('{"action":"move","cell":2}').waitFor();
   assert.equal(await cells("O").count(), 0);
-  await page.reload();
+  await bench.reload();
   await choose("Allow");
   await transcript.locator(".result", { hasText: "Ended the turn" }).waitFor();
   assert.match(await transcript.locator(".result").textContent(), /X O/);
@@ -67,10 +62,10 @@ test("a crash shows with its cause", async () => {
 
 test("the agent's process ends with the host, and with its chat", async () => {
   const first = await lifeline();
-  await idle();
+  await bench.idle();
   await bench.restart();
   await first.closed;
-  await page.reload();
+  await bench.reload();
   await transcript.locator(".failure").waitFor();
   const second = await lifeline();
   const [chat] = await bench.control("GET", "/v1/sessions");

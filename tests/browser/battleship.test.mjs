@@ -13,6 +13,8 @@ test("the person moves and turns ships, with the mouse and the keyboard", async 
   await headline("Place your fleet.");
   const berths = ["A1", "B1", "C1", "D1"].map((bow) => ({ bow, across: true }));
   await page.evaluate((body) => fetch("api/fleet", { method: "POST", body }), JSON.stringify(berths));
+  // The fleet that the page began with is random, and may have had a ship on any one of these cells.
+  for (const { bow } of berths) await page.getByRole("button", { name: `${bow}, ` }).waitFor();
   await page.getByRole("button", { name: "D2, destroyer" }).click();
   await cell("person", "F8").click();
   await page.getByRole("button", { name: "F7, destroyer" }).waitFor();
@@ -39,6 +41,7 @@ test("a whole battle against the script reveals neither fleet until it ends", as
     game = await fetchGame();
   }
   assert.equal(await page.locator("#agent .ship").count(), 4);
+  await bench.idle();
   const wakes = await bench.transcript.locator(".wake").allTextContents();
   assert.ok(wakes.length > 0 && wakes.every((wake) => !wake.includes("fleet")));
 

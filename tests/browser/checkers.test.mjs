@@ -108,12 +108,13 @@ describe("the page", () => {
   });
 
   test("the page says when the agent has not moved, and asks again", async () => {
-    await bench.page.getByLabel("Agent").selectOption("manual");
+    await bench.chooseAgent("manual");
     await newGame();
     await click(9, 13);
     await status("The agent is thinking…");
     await form().getByRole("button", { name: "Finish" }).click();
     await status("The agent did not move.");
+    await form().waitFor({ state: "detached" });
     await board.getByRole("button", { name: "Ask again" }).click();
     await agentPlays("21-17");
   });

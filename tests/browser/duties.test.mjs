@@ -1,9 +1,10 @@
 // What a page asks of the workbench: its chat's draft, and a window. And the agent's look at a page.
 
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { after, test } from "node:test";
-import { ask, probe } from "./apps.mjs";
-import { startWorkbench } from "./harness.mjs";
+import { ask, probe, write } from "./apps.mjs";
+import { pageIn, startWorkbench } from "./harness.mjs";
 
 const files = {
   "view/index.html": `<!doctype html><link rel="stylesheet" href="style.css"><h1>Notes</h1><p hidden>Unseen</p>
@@ -17,7 +18,11 @@ const files = {
     view.onMode((mode) => { document.querySelector("output").textContent = mode; });`,
   "agent.toml": `[[rules]]\nmessage = 'Look at (?<app>.+)'\ncall = "inspect_page"\nwith = { app = "{app}", screenshot = true }`,
 };
-const bench = await startWorkbench([probe("notes", { files }), probe("other")]);
+// A request must outlast a reload of the workbench, however slow the machine.
+const config = join(write("config", { "dev.toml": '[limits]\nreconnect-time = "1h"' }), "dev.toml");
+const bench = await startWorkbench([probe("notes", { files }), probe("other")], {
+  args: ["--config", config],
+});
 after(() => bench.close());
 const { page, transcript } = bench;
 const input = page.getByRole("combobox", { name: "Message" });
@@ -39,7 +44,7 @@ test("a confirmed append lands in the draft of its own chat, in the background, 
   assert.equal(await confirmed, undefined);
   assert.equal(await input.inputValue(), "");
   await bench.selectChat("Chat 1");
-  assert.equal(await input.inputValue(), "Typed\n<b>Found</b>");
+  await bench.draftIs("Typed\n<b>Found</b>");
   assert.equal(await transcript.locator(".person").count(), 0, "the person sends it themselves");
 });
 
@@ -83,7 +88,7 @@ test("an append that waits over a reload of the workbench is asked again, and la
   const frame = await bench.frame("notes");
   const waiting = fetch(new URL("host/append", frame.url()), { method: "POST", body: '{"text":"Once"}' });
   await dialog.waitFor();
-  await page.reload();
+  await bench.reload();
   await press(page, "Add to draft");
   assert.equal((await waiting).status, 204);
   await page.getByRole("button", { name: "Send", disabled: false }).waitFor();
@@ -129,8 +134,7 @@ test("the agent sees no page of another chat", async () => {
 /** Confirms the move to a window, and gives that with the page in it. */
 async function poppedOut() {
   const [popup] = await Promise.all([page.waitForEvent("popup"), press(page, "Pop out")]);
-  const around = await (await popup.waitForSelector("iframe[data-loaded]")).contentFrame();
-  const frame = await (await around.waitForSelector("iframe")).contentFrame();
+  const frame = await pageIn(await popup.waitForSelector("iframe[data-loaded]"));
   await frame.getByText("window", { exact: true }).waitFor();
   return { popup, frame };
 }
@@ -157,7 +161,9 @@ test("a page pops out and returns with its state and its window id, and a cancel
 
   await popup.getByRole("heading", { name: "notes" }).click();
   await popup.keyboard.press("Control+w");
-  await press(popup, "Cancel");
+  // Until the host has that answer, it takes no other request to move.
+  const isDeclined = (response) => response.url().endsWith("/window") && response.status() === 409;
+  await Promise.all([page.waitForResponse(isDeclined), press(popup, "Cancel")]);
   await frame.getByRole("heading", { name: "In the window" }).waitFor();
   await popup.getByRole("banner").getByRole("button", { name: "Return inline" }).click();
   await Promise.all([popup.waitForEvent("close"), press(popup, "Return inline").catch(() => {})]);
@@ -170,7 +176,8 @@ test("closing a window asks to return its page inline", async () => {
   await page.getByRole("button", { name: "Move to a window" }).click();
   const { popup, frame } = await poppedOut();
   await frame.getByLabel("Note").click();
-  popup.once("dialog", (leaving) => leaving.accept());
+  // The window may close before the answer is acknowledged.
+  popup.once("dialog", (leaving) => leaving.accept().catch(() => {}));
   await popup.close({ runBeforeUnload: true });
   await press(page, "Return inline");
   await (await bench.frame("notes")).getByText("inline").waitFor();
@@ -188,7 +195,7 @@ test("a window stays, and is asked, while the workbench is hidden, and closes wh
   assert.equal(await appended, undefined);
 
   await Promise.all([popup.waitForEvent("close"), bench.control("DELETE", "/v1/apps/notes/service")]);
-  assert.equal(await input.inputValue(), "From the window");
+  await bench.draftIs("From the window");
   assert.equal((await bench.control("GET", `/v1/sessions/${firstChat}/tabs/notes/window`)).mode, "inline");
   assert.deepEqual(bench.errors, []);
 });

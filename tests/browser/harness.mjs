@@ -8,13 +8,12 @@ import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
+import { eventually, PATIENCE } from "../harness/waiting.mjs";
 
 /** The repository's root. */
 export const root = resolve(import.meta.dirname, "../..");
 /** The `wakehost` under test. */
 export const binary = resolve(root, process.env.WAKEHOST ?? "target/debug/wakehost");
-/** Long enough for a loaded machine; no passing test waits for it. */
-const PATIENCE = Number(process.env.WAKEHOST_TEST_PATIENCE_MS ?? 180_000);
 
 export function findChromium() {
   const found = process.env.PATH.split(delimiter)
@@ -22,6 +21,23 @@ export function findChromium() {
     .find(existsSync);
   if (!found) throw new Error("`chromium` is not on PATH");
   return found;
+}
+
+/**
+ * Waits until a page's modules have run, and gives it. The page library awaits the host, which `load` does not wait
+ * for: a click before then finds no listener.
+ */
+export async function ready(frame) {
+  await frame.evaluate(async () => {
+    for (const { src } of document.querySelectorAll("script[type=module][src]")) await import(src);
+  });
+  return frame;
+}
+
+/** The page in one of the workbench's frames, which has loaded. */
+export async function pageIn(element) {
+  const around = await element.contentFrame();
+  return ready(await (await around.waitForSelector("iframe")).contentFrame());
 }
 
 /** Starts `wakehost dev`, and gives its address once the first builds are over. */
@@ -71,10 +87,17 @@ export async function startWorkbench(folders, { args = [], env = {}, colorScheme
     throw error;
   });
   const context = await browser.newContext({ colorScheme, viewport: { width: 1360, height: 820 } });
+  context.setDefaultTimeout(PATIENCE);
   const page = await context.newPage();
-  page.setDefaultTimeout(PATIENCE);
   const chats = page.getByRole("navigation", { name: "Chats" });
   const input = page.getByRole("combobox", { name: "Message" });
+  const shownChat = chats.locator("[aria-current]");
+
+  /** Loads the workbench, until it shows a chat and serves its duties. */
+  async function load(navigate) {
+    await Promise.all([page.waitForResponse(/\/v1\/events\?/), navigate()]);
+    await shownChat.waitFor();
+  }
 
   const bench = {
     /** Playwright's page, showing the workbench. */
@@ -119,16 +142,43 @@ export async function startWorkbench(folders, { args = [], env = {}, colorScheme
     /** The Playwright frame of an app that is open in the shown chat, brought to the front. */
     async frame(app) {
       await page.locator(`[role=tab][data-app="${app}"]`).click();
-      const element = await page.waitForSelector(`iframe[data-app="${app}"][data-loaded]:not([hidden])`);
-      const around = await element.contentFrame();
-      return (await around.waitForSelector("iframe")).contentFrame();
+      return pageIn(await page.waitForSelector(`iframe[data-app="${app}"][data-loaded]:not([hidden])`));
     },
 
-    /** Sends a person's message in the shown chat. */
-    async send(text) {
-      await input.fill(text);
-      await page.getByRole("button", { name: "Send" }).click();
+    /**
+     * Waits until the shown chat has no turn and no waiting wake, and the workbench has drawn that. A page shows an
+     * agent's move before its turn has ended, and the workbench may not even know yet that it has begun.
+     */
+    async idle() {
+      const chat = await shownChat.getAttribute("data-key");
+      await eventually(async () => {
+        const { activeTurn, waitingWakes } = await bench.control("GET", `/v1/sessions/${chat}`);
+        return !activeTurn && waitingWakes === 0;
+      });
+      await page.evaluate(async () => (await import("/workbench/state.js")).refresh());
     },
+
+    /** Sends a person's message in the shown chat, once that is idle, and waits until it has left the input. */
+    async send(text) {
+      await bench.idle();
+      await input.fill(text);
+      const send = page.getByRole("button", { name: "Send" });
+      const [response] = await Promise.all([page.waitForResponse("**/messages"), send.click()]);
+      if (!response.ok()) throw new Error(`the message was refused: ${await response.text()}`);
+      await bench.draftIs("");
+    },
+
+    /** Waits until the input holds this text. */
+    draftIs: (text) => page.waitForFunction((text) => document.getElementById("input").value === text, text),
+
+    /** Chooses the agent, and waits until the host has it. */
+    async chooseAgent(agent) {
+      const menu = page.getByRole("combobox", { name: "Agent" });
+      await Promise.all([page.waitForResponse("**/dev/agent"), menu.selectOption(agent)]);
+    },
+
+    /** Loads the workbench again. */
+    reload: () => load(() => page.reload()),
 
     /** Calls the control API, and gives the answer's JSON. */
     async control(method, path, body) {
@@ -159,8 +209,7 @@ export async function startWorkbench(folders, { args = [], env = {}, colorScheme
   };
   page.on("pageerror", (error) => bench.errors.push(error));
   try {
-    await page.goto(dev.address.href);
-    await chats.locator("[aria-current]").waitFor();
+    await load(() => page.goto(dev.address.href));
   } catch (error) {
     await bench.close();
     throw error;

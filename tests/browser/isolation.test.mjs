@@ -51,7 +51,7 @@ page.on("websocket", (socket) =>
 );
 
 async function freshPage() {
-  await page.reload();
+  await bench.reload();
   const frame = await bench.frame("prying");
   await frame.waitForFunction(() => window.attempts);
   return frame;

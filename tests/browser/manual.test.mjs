@@ -72,7 +72,7 @@ test("no transcript file holds a sealed argument", () => {
 test("a waiting turn outlives a reload, and ends with a reply", async () => {
   await bench.send("Hello?");
   await form.waitFor();
-  await page.reload();
+  await bench.reload();
   await field("Reply").fill("Hello.");
   await field("Reply").press("Enter");
   await transcript.locator(".agent", { hasText: "Hello." }).waitFor();
@@ -95,9 +95,7 @@ test("a turn that a crash cut short says so", async () => {
 });
 
 test("the agent can be changed in the page", async () => {
-  const chosen = page.waitForResponse("**/dev/agent");
-  await page.getByRole("combobox", { name: "Agent" }).selectOption("script");
-  await chosen;
+  await bench.chooseAgent("script");
   await wake(await bench.frame("desk"), "Third");
   await transcript.getByText("By the script.").waitFor();
   assert.deepEqual(bench.errors, []);

@@ -142,7 +142,7 @@ test("a session outlives a restart with its history and its listener, and a relo
   // The workbench reconnects in its own time.
   while ((await ask(desk, "agent.open", id)) === "unavailable");
   await panel.waitFor();
-  await page.reload();
+  await bench.reload();
   desk = await bench.frame("desk");
   assert.ok(await panel.isHidden());
   assert.equal(await resultOf(desk, id, "Own"), "I found: a result");
@@ -167,7 +167,7 @@ test("an app lists, reads and observes the person's chats, and no private sessio
   await run(local, { op: "observe", user, session: chats[0] });
   await bench.send("Own words");
   await bench.transcript.getByText("I found: a result").waitFor();
-  await page.getByRole("button", { name: "Stop turn" }).waitFor({ state: "hidden" });
+  await bench.idle();
   await page
     .getByRole("log", { name: "App log" })
     .getByText(/chat\.message.*I found: a result/)

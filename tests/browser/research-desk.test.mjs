@@ -50,6 +50,7 @@ test("the side panel shows the session and can approve, and the page answers the
   await press(bench.page.getByRole("region", { name: "Approval" }), "Allow once");
   await card.getByRole("button", { name: "Deny" }).waitFor({ state: "detached" });
   await press(bench.page, "Close panel");
+  await bench.page.getByRole("complementary", { name: "Private session" }).waitFor({ state: "hidden" });
   await card.getByRole("textbox").fill("restore rehearsal");
   await card.getByRole("textbox").press("Enter");
   await press(card, "Allow for this report");
@@ -75,7 +76,6 @@ test("popping out and returning keep what was typed and opened", async () => {
   const opened = bench.page.waitForEvent("popup");
   await press(bench.page.getByRole("dialog", { name: "own window" }), "Pop out");
   const popup = await opened;
-  popup.setDefaultTimeout(180_000);
   const outside = popup.frameLocator("iframe").frameLocator("iframe");
   await outside.getByText("certificate had expired").waitFor();
   assert.equal(await field(outside).inputValue(), "Half a thought");
@@ -106,6 +106,8 @@ test("signed out, it says so and keeps the question, which works after signing i
   await account("work");
   await field().press("Enter");
   await desk.getByRole("alert").waitFor({ state: "hidden" });
+  // From here on the card's buttons stay in their places.
+  await card.getByRole("button", { name: "Allow once" }).waitFor();
   await press(card, "Stop");
   await card.getByText("Stopped").waitFor();
   await press(card, "Delete");

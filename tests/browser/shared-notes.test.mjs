@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { startWorkbench } from "./harness.mjs";
+import { PATIENCE } from "../harness/waiting.mjs";
+import { ready, startWorkbench } from "./harness.mjs";
 
 const bench = await startWorkbench(["guest-examples/shared-notes"]);
 after(() => bench.close());
@@ -10,8 +11,9 @@ const first = await bench.frame("shared-notes");
 await bench.control("PUT", "/v1/sessions/second", { userId: "someone else" });
 const { url } = await bench.control("PUT", "/v1/sessions/second/tabs/shared-notes");
 const second = await bench.page.context().browser().newPage();
-second.setDefaultTimeout(180_000);
+second.setDefaultTimeout(PATIENCE);
 await second.goto(url);
+await ready(second);
 
 const editor = (page) => page.getByRole("textbox", { name: "Note" });
 const listed = (page, title) => page.locator("#list button", { hasText: title });

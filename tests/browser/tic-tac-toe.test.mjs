@@ -1,50 +1,92 @@
+// The main job, as a person meets it: `wakehost dev guest-examples/tic-tac-toe`, and whole games.
+
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { startWorkbench } from "./harness.mjs";
 
 const bench = await startWorkbench(["guest-examples/tic-tac-toe"]);
 after(() => bench.close());
+const { page, transcript } = bench;
 
-const marks = (frame, mark) => frame.locator(`[data-mark="${mark}"]`);
-const status = (frame, text) => frame.getByRole("status").filter({ hasText: text });
+const cells = (board, holding) => board.getByRole("button", { name: new RegExp(`^Cell \\d, ${holding}$`) });
+const marks = (board) => cells(board, ".*").evaluateAll((all) => all.map((cell) => cell.dataset.mark));
+const status = (board, text) => board.getByRole("status").filter({ hasText: text });
 
-test("a person plays a game to its end by clicking, and another chat's board stays empty", async () => {
-  const other = await bench.newChat();
-  await status(await bench.openApp("tic-tac-toe"), "Your move.").waitFor();
+/** Takes the first free cell, waits for the answer, and gives the board's headline. */
+async function move(board) {
+  await status(board, "Your move.").waitFor();
+  const taken = await cells(board, "X").count();
+  await cells(board, "free").first().click();
+  await cells(board, "X").nth(taken).waitFor();
+  return board.getByRole("status").filter({ hasNotText: "thinking" }).textContent();
+}
+
+test("a game is played to its end by clicking, and a second chat's board is untouched", async () => {
+  const second = await bench.newChat();
+  const other = await bench.openApp("tic-tac-toe");
+  await move(other);
+  const before = await marks(other);
+  assert.deepEqual(before.filter(Boolean).sort(), ["O", "X"]);
+
   await bench.selectChat("Chat 1");
-  const frame = await bench.frame("tic-tac-toe");
-  await status(frame, "Your move.").waitFor();
+  const board = await bench.frame("tic-tac-toe");
+  await cells(board, "free").nth(8).waitFor();
+  let headline;
+  do headline = await move(board);
+  while (headline === "Your move.");
+  assert.match(headline, /win|draw/);
 
-  let moves = 0;
-  while ((await frame.getByRole("status").textContent()) === "Your move.") {
-    await frame.getByRole("button", { name: "free" }).first().click();
-    await marks(frame, "X").nth(moves++).waitFor();
-    await status(frame, /Your move|win|draw/).waitFor();
-  }
-  assert.ok(moves >= 3);
-  const answers = await marks(frame, "O").count();
-  const wakes = bench.transcript.locator(".wake");
-  await wakes.nth(answers - 1).waitFor();
-  assert.equal(await wakes.count(), answers);
-  assert.match(await wakes.first().textContent(), /via Plugin/);
+  const answers = await cells(board, "O").count();
+  assert.ok((await cells(board, "X").count()) >= 3);
+  await bench.idle();
+  for (const entry of [".wake", ".call .result"])
+    assert.equal(await transcript.locator(entry).count(), answers);
+  assert.equal(await transcript.getByText("via Plugin").count(), answers);
+  assert.equal(await transcript.getByText("scripted, not a model").count(), answers);
+  assert.match(
+    await transcript.locator(".call").first().textContent(),
+    /tic-tac-toe__play\{"action":"move","cell":\d\}/,
+  );
 
-  await bench.selectChat(other);
-  const untouched = await bench.frame("tic-tac-toe");
-  await status(untouched, "Your move.").waitFor();
-  assert.equal(await marks(untouched, "").count(), 9);
+  await bench.selectChat(second);
+  await bench.reload();
+  const reloaded = await bench.frame("tic-tac-toe");
+  await cells(reloaded, "O").waitFor();
+  assert.deepEqual(await marks(reloaded), before);
+  assert.equal(await transcript.locator(".wake").count(), 1);
+});
+
+test("transcripts and boards outlive a killed host, and the open page plays on unasked", async () => {
+  const board = await bench.frame("tic-tac-toe");
+  const written = await transcript.textContent();
+  await bench.restart("SIGKILL");
+  await page.getByText("Reconnecting").waitFor({ state: "hidden" });
+  await move(board);
+  await transcript.locator(".call .result").nth(1).waitFor();
+  await bench.reload();
+  await transcript.locator(".call .result").nth(1).waitFor();
+  assert.ok((await transcript.textContent()).startsWith(written));
+});
+
+test("a person's message is answered through the app's tools", async () => {
+  const board = await bench.frame("tic-tac-toe");
+  await cells(board, "X").first().waitFor();
+  await bench.send("A new game, please");
+  await transcript.locator(".person", { hasText: "A new game, please" }).waitFor();
+  await cells(board, "free").nth(8).waitFor();
 });
 
 test("a double click is one wake, and the keyboard plays too", async () => {
   await bench.newChat();
   const frame = await bench.openApp("tic-tac-toe");
   await frame.getByRole("button", { name: "Cell 5, free" }).dblclick();
-  await marks(frame, "O").waitFor();
-  await bench.transcript.locator(".call").waitFor();
-  assert.equal(await bench.transcript.locator(".wake").count(), 1);
+  await cells(frame, "O").waitFor();
+  await bench.idle();
+  assert.equal(await transcript.locator(".wake").count(), 1);
 
   await frame.getByRole("button", { name: "New game" }).press("Enter");
-  await marks(frame, "").nth(8).waitFor();
-  await bench.page.keyboard.press("7");
+  await cells(frame, "free").nth(8).waitFor();
+  await page.keyboard.press("7");
   await frame.getByRole("button", { name: "Cell 7, X" }).waitFor();
 });
 
@@ -61,13 +103,13 @@ test("the page says why nobody will answer, and asks again", async () => {
   await frame.getByRole("button", { name: "Ask again" }).click();
   await status(frame, "thinking").waitFor();
   await bench.control("DELETE", `/v1/turns/${turn.id}`);
-  await marks(frame, "O").waitFor();
+  await cells(frame, "O").waitFor();
   assert.deepEqual(bench.errors, []);
 });
 
 test("a view that belongs to no chat says so", async () => {
   const { url } = await bench.control("POST", "/v1/apps/tic-tac-toe/views", { userId: "someone" });
-  await bench.page.goto(url);
-  await status(bench.page, "This view belongs to no chat.").waitFor();
-  assert.equal(await bench.page.getByRole("button").count(), 0);
+  await page.goto(url);
+  await status(page, "This view belongs to no chat.").waitFor();
+  assert.equal(await page.getByRole("button").count(), 0);
 });

@@ -82,6 +82,7 @@ test("a chip that is left out brings no tools", async () => {
 test("quoted text references no app", async () => {
   await bench.send("`@third` said:\n> ask @third");
   await transcript.getByText("first heard `@third` said:").waitFor();
+  await bench.idle();
   assert.equal(await stateOf("third"), "stopped");
 });
 
@@ -119,8 +120,8 @@ test("closing a running app's tab asks first, naming every chat that has it open
   await close.click();
   await dialog.getByRole("button", { name: "Stop and close" }).click();
   await slots.getByText("1 of 2 in use").waitFor();
-  assert.equal(await page.getByRole("link", { name: "third" }).count(), 0);
-  assert.equal(await page.locator("iframe[data-app=third]").count(), 0);
+  await page.getByRole("link", { name: "third" }).first().waitFor({ state: "detached" });
+  await page.locator("iframe[data-app=third]").first().waitFor({ state: "detached" });
 });
 
 test("deleting a chat stops nothing", async () => {

@@ -9,7 +9,8 @@ import { after, before, test } from "node:test";
 import * as esbuild from "esbuild";
 import { chromium } from "playwright-core";
 import { findChromium } from "../browser/harness.mjs";
-import { binary, build, FIXTURE, PATIENT, scratch, until } from "./harness.mjs";
+import { eventually } from "../harness/waiting.mjs";
+import { binary, build, FIXTURE, PATIENT, scratch } from "./harness.mjs";
 
 let host;
 let browser;
@@ -40,7 +41,9 @@ async function show(t, app) {
   const [errors, fetched] = [[], []];
   page.on("pageerror", (error) => errors.push(error));
   page.on("response", (response) => response.url().startsWith("http") && fetched.push(response.url()));
+  let isClosing = false;
   t.after(async () => {
+    isClosing = true;
     await page.close();
     bridge.stdin.end();
     assert.deepEqual([errors, fetched], [[], []]);
@@ -49,7 +52,7 @@ async function show(t, app) {
   createInterface(bridge.stdout).on("line", (line) => {
     page
       .evaluate((message) => chat.fromServer(message), JSON.parse(line))
-      .catch(() => assert.ok(page.isClosed()));
+      .catch((error) => isClosing || errors.push(error));
   });
   await page.evaluate(script);
   const listed = await page.evaluate((name) => chat.show(name), `show_${app}`);
@@ -59,7 +62,7 @@ async function show(t, app) {
     page,
     shell,
     view: shell.frameLocator("iframe"),
-    message: () => until(() => page.evaluate(() => chat.messages.shift())),
+    message: () => eventually(() => page.evaluate(() => chat.messages.shift())),
     call: (name, args) => page.evaluate((call) => chat.client.callTool(call), { name, arguments: args }),
   };
 }

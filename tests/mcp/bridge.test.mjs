@@ -5,7 +5,8 @@ import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { build, FIXTURE, raw, route, STATELESS, scratch, tabIn, until } from "./harness.mjs";
+import { ended, eventually } from "../harness/waiting.mjs";
+import { build, FIXTURE, raw, route, STATELESS, scratch, tabIn } from "./harness.mjs";
 
 let host;
 let fixture;
@@ -53,10 +54,10 @@ for (const leaver of ["first", "second"]) {
 
     const [leaves, stays] = leaver === "first" ? [first, second] : [second, first];
     assert.equal(await leaves.close(), 0);
-    await until(async () => (await sessions()) === 1);
+    await eventually(async () => (await sessions()) === 1);
     assert.equal(await stays.count(), count + 2);
     stays.child.kill("SIGKILL");
-    await until(async () => (await state()) === "stopped");
+    await eventually(async () => (await state()) === "stopped");
     assert.equal(await sessions(), 0);
   });
 }
@@ -66,7 +67,7 @@ test("bridges that start together share one host, which exits after the last of 
   const bridges = await Promise.all([ready(t), ready(t), ready(t)]);
   assert.equal(await sessions(), 3);
   assert.deepEqual(await Promise.all(bridges.map((bridge) => bridge.close())), [0, 0, 0]);
-  await until(async () => !(await host.answers()));
+  await ended((await host.beacon()).pid);
 });
 
 test("a client that never reads its bridge's stderr blocks no other chat", async (t) => {
@@ -102,7 +103,7 @@ test("a bridge joins a running `serve`, and stops no service that others started
   const bridge = await ready(t);
   const chat = await host.chat(FIXTURE);
   await bridge.close();
-  await until(async () => (await sessions()) === 1);
+  await eventually(async () => (await sessions()) === 1);
 
   const direct = raw(["mcp"], { WAKEHOST_MCP_ENDPOINT: chat.url });
   await direct.handshake();
@@ -114,7 +115,7 @@ test("a bridge joins a running `serve`, and stops no service that others started
 
 test("the person gets their page's address, in the log too, and it frames the view", async (t) => {
   const bridge = await ready(t);
-  await until(() => bridge.log().includes(`${FIXTURE} is at ${bridge.tab}host/frame`));
+  await eventually(() => bridge.log().includes(`${FIXTURE} is at ${bridge.tab}host/frame`));
   assert.match(await (await fetch(`${bridge.tab}host/frame`)).text(), /<iframe/);
 });
 
@@ -132,7 +133,7 @@ test("the handshake does not wait for an app, and the first list does", async (t
   await bridge.handshake();
   const list = bridge.send("tools/list");
   const data = join(host.state, "data/app-probe");
-  await until(() => existsSync(join(data, "slow.reached")));
+  await eventually(() => existsSync(join(data, "slow.reached")));
   assert.deepEqual([(await bridge.ask("ping")).result, bridge.heard], [{}, []]);
   await writeFile(join(data, "slow.open"), "");
   assert.ok((await bridge.answer(list)).result.tools.some(({ name }) => name === "probe__t1"));
@@ -147,7 +148,7 @@ test("nor does the handshake wait for a host that is restoring its services", as
   assert.equal((await older.handshake()).serverInfo.name, "wakehost");
   const discovered = (await stateless.ask("server/discover", { _meta: STATELESS })).result;
   const lists = [older.ask("tools/list"), stateless.ask("tools/list", { _meta: STATELESS })];
-  await until(() => existsSync(join(data, "slow.reached")));
+  await eventually(() => existsSync(join(data, "slow.reached")));
   await writeFile(join(data, "slow.open"), "");
   for (const { result } of await Promise.all(lists)) assert.ok(result.tools.length > 2);
   assert.deepEqual(older.heard, []);
@@ -167,7 +168,7 @@ test("a new wait replaces one that the client has forgotten", async (t) => {
   await bridge.wake("first");
   await bridge.text("wait_for_wake");
   const forgotten = bridge.text("wait_for_wake");
-  await until(async () => !(await bridge.info()).activeTurn);
+  await eventually(async () => !(await bridge.info()).activeTurn);
   const current = bridge.text("wait_for_wake");
   assert.match(await forgotten, /^No wake came/);
   await bridge.wake("second");

@@ -1,10 +1,11 @@
 // The official clients, of both eras, over both transports.
 
 import assert from "node:assert/strict";
-import { EventEmitter, once } from "node:events";
+import { EventEmitter, on } from "node:events";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { binary, build, connect, FIXTURE, python, route, run, scratch, tabIn, until } from "./harness.mjs";
+import { eventually } from "../harness/waiting.mjs";
+import { binary, build, connect, FIXTURE, python, route, run, scratch, tabIn } from "./harness.mjs";
 
 const ERAS = ["2025-11-25", "2026-07-28"];
 const GAME_TOOLS = ["tic-tac-toe__play", "show_tic-tac-toe", "wait_for_wake"];
@@ -67,16 +68,19 @@ for (const [transport, target] of Object.entries(TARGETS)) {
       const count = `${FIXTURE}__count`;
       assert.ok((await agent.names()).includes(count));
 
-      const stopped = once(lists, "changed");
+      // One change can be told in two steps, as the app's tools and its page's tool go one after the other.
+      const told = on(lists, "changed");
+      const isToldOf = async (isListed) => {
+        while ((await told.next()).value[0].includes(count) !== isListed);
+      };
       await host.control("DELETE", `/v1/apps/${FIXTURE}/service`);
-      assert.ok(!(await stopped)[0].includes(count));
+      await isToldOf(false);
       const refused = await agent.call(count);
       assert.deepEqual([refused.isError, refused._meta["wakehost/code"]], [true, "service_stopped"]);
       assert.equal((await host.control("GET", `/v1/apps/${FIXTURE}`)).state, "stopped");
 
-      const started = once(lists, "changed");
       await host.control("PUT", `/v1/apps/${FIXTURE}/service`);
-      assert.ok((await started)[0].includes(count));
+      await isToldOf(true);
     });
 
     each("a cancelled wait takes no wake", async (open) => {
@@ -90,7 +94,7 @@ for (const [transport, target] of Object.entries(TARGETS)) {
       const abort = new AbortController();
       const cancelled = agent.call("wait_for_wake", {}, { signal: abort.signal });
       // The wait has begun once it has ended the first turn.
-      await until(async () => !(await isBusy()));
+      await eventually(async () => !(await isBusy()));
       abort.abort();
       await assert.rejects(cancelled);
       await agent.names();

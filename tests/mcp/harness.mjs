@@ -7,13 +7,13 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { Client as Client2, StreamableHTTPClientTransport as Http2 } from "@modelcontextprotocol/client";
 import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/stdio";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as Stdio } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport as Http } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { ended, PATIENCE, runsWith } from "../harness/waiting.mjs";
 
 export const root = resolve(import.meta.dirname, "../..");
 export const binary = resolve(root, process.env.WAKEHOST ?? "target/debug/wakehost");
@@ -27,22 +27,13 @@ export const STATELESS = {
   "io.modelcontextprotocol/clientCapabilities": {},
 };
 /** For a request that may wait for a compile on a loaded machine. */
-export const PATIENT = { timeout: 300_000 };
+export const PATIENT = { timeout: PATIENCE };
 
 /** Builds the app in that folder of the repository, and gives its path. */
 export async function build(folder) {
   const env = { CARGO_TARGET_DIR: join(root, "target/guests"), ...process.env };
   await run(binary, ["build", join(root, folder)], { env });
   return join(root, folder);
-}
-
-/** Asks until the answer is truthy, for what sends no event. */
-export async function until(ask) {
-  for (const deadline = Date.now() + PATIENT.timeout; Date.now() < deadline; await sleep(20)) {
-    const answer = await ask();
-    if (answer) return answer;
-  }
-  assert.fail(`never came true: ${ask}`);
 }
 
 /** A state folder, and the control API of whichever host holds it. */
@@ -66,10 +57,14 @@ export async function scratch() {
     },
 
     async serve(...args) {
-      const child = spawn(binary, ["serve", ...folders, ...args], {
-        stdio: ["ignore", "pipe", "ignore"],
+      const child = spawn(binary, ["serve", ...folders, ...args], { stdio: ["ignore", "pipe", "pipe"] });
+      let log = "";
+      child.stderr.on("data", (text) => {
+        log += text;
       });
-      const failed = once(child, "exit").then(([status]) => assert.equal(status, 0));
+      const failed = once(child, "close").then(([status]) =>
+        assert.fail(`serve exited with ${status}: ${log}`),
+      );
       await Promise.race([once(child.stdout, "data"), failed]);
       return host;
     },
@@ -87,21 +82,22 @@ export async function scratch() {
     /** The arguments of a bridge to this folder. */
     bridge: (...args) => ["mcp", ...folders, ...args],
 
-    /** Ends the host, whether `serve` or a bridge started it. */
+    /** Ends the host, whether `serve` or a bridge started it, and waits until its process is gone. */
     async stop(signal = "SIGTERM") {
-      if (!(await host.answers())) return;
-      process.kill((await beacon()).pid, signal);
-      await until(async () => !(await host.answers()));
+      const { pid } = await beacon().catch(() => ({}));
+      if (!pid) return;
+      try {
+        if (await runsWith(pid, state)) process.kill(pid, signal);
+      } catch (error) {
+        // One that a bridge started also ends by itself.
+        if (error.code !== "ESRCH") throw error;
+      }
+      await ended(pid);
     },
-
-    answers: () =>
-      beacon()
-        .then(({ url }) => fetch(url))
-        .then(Boolean, () => false),
 
     async close() {
       await host.stop("SIGKILL");
-      await rm(folder, { recursive: true, maxRetries: 5 });
+      await rm(folder, { recursive: true });
     },
   };
   return host;
@@ -168,11 +164,11 @@ export function raw(args, env = {}) {
     /** Takes the first message that fits. */
     async next(fits = () => true) {
       while (!heard.some(fits)) {
-        const ended = await Promise.race([
+        const hasExited = await Promise.race([
           once(arrivals, "message").then(() => false),
           exited.then(() => true),
         ]);
-        assert.ok(!ended || heard.some(fits), `the bridge exited: ${log}`);
+        assert.ok(!hasExited || heard.some(fits), `the bridge exited: ${log}`);
       }
       return heard.splice(heard.findIndex(fits), 1)[0];
     },

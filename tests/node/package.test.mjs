@@ -8,6 +8,7 @@ import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { scratch, write } from "../browser/apps.mjs";
 import { binary, root } from "../browser/harness.mjs";
+import { ended } from "../harness/waiting.mjs";
 import { app, cache, home, pageAt, until } from "../http/served.mjs";
 
 const read = (...path) => readFileSync(join(...path), "utf8").replaceAll("\r", "");
@@ -54,7 +55,8 @@ test("the example, of under 60 lines, plays tic-tac-toe, and its host exits when
   assert(read(example).split("\n").length < 60);
   const game = join(root, "guest-examples/tic-tac-toe");
   run(root, binary, "build", game);
-  const child = spawn(process.execPath, [example, game, home().state], {
+  const { state } = home();
+  const child = spawn(process.execPath, [example, game, state], {
     env,
     stdio: ["ignore", "pipe", "inherit"],
   });
@@ -76,9 +78,8 @@ test("the example, of under 60 lines, plays tic-tac-toe, and its host exits when
   const events = await page.listen("events");
   child.kill("SIGKILL");
   await events.closed;
-  await assert.rejects(async () => {
-    for (;;) await page("GET api/game");
-  }, /fetch failed/);
+  await ended(Number(read(state, "pid")));
+  await assert.rejects(page("GET api/game"), /fetch failed/);
 });
 
 test("the manual's programs run, and end once their host is closed", () => {
