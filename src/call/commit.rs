@@ -81,8 +81,12 @@ impl Call {
             }
             mem::take(&mut staged.arms).into_values().for_each(|(arm, armed)| tx.set_armed(arm, armed));
             staged.wakes.commit(tx, self.export == Export::Poll);
+            // A page or the other lane may have taken the room that this call saw.
+            let may_grow = !staged.agents.is_empty() || !staged.observers.is_empty();
+            let before = may_grow.then(|| tx.holdings(&home.app));
             staged.agents.commit(tx);
             staged.observers.iter().for_each(|(session, on)| tx.set_observing(&home.app, session, *on));
+            before.map_or(Ok(()), |before| tx.check_growth(&home.app, before))?;
             also(tx)?;
             tx.check_running(&home.app)
         })?;

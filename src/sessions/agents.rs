@@ -137,7 +137,11 @@ impl State {
     }
 
     pub fn has_privates(&self, app: &str) -> bool {
-        self.privates.by_app.count(app) > 0
+        self.count_privates(app) > 0
+    }
+
+    pub(super) fn count_privates(&self, app: &str) -> usize {
+        self.privates.by_app.count(app)
     }
 
     /// An app's private sessions for a user, oldest first.
@@ -187,8 +191,7 @@ impl State {
         match op {
             AgentOp::Create(_) => {
                 self.check_user(app, user)?;
-                if self.privates.by_app.count(app).saturating_add_signed(staged.sessions)
-                    >= limits.private_sessions
+                if self.count_privates(app).saturating_add_signed(staged.sessions) >= limits.private_sessions
                 {
                     return busy("private-sessions", limits.private_sessions);
                 }

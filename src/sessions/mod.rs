@@ -10,6 +10,7 @@ mod agents;
 mod arms;
 mod change;
 mod chats;
+mod holdings;
 mod index;
 mod installs;
 mod ledger;

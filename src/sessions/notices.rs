@@ -11,6 +11,7 @@ use super::Tx;
 use super::index::Index;
 use super::state::{Record, State, Stored};
 use crate::contract::ids::Id;
+use crate::contract::limits::Limits;
 
 /// A text delta takes in no further one past this many bytes.
 const MERGED_LENGTH: usize = 16 * 1024;
@@ -30,13 +31,41 @@ pub(crate) struct Notice {
     streamed: bool,
 }
 
+impl Notice {
+    /// The order in which streamed notices are dropped: oldest first, but last those that a run waits on.
+    fn rank(&self) -> (bool, u64) {
+        (self.kind.ends_with(".requested"), self.place)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Notices {
     /// By app, then place.
     queues: Index<u64, Arc<Notice>>,
-    /// The streamed ones among them.
-    streamed: Index<u64, Arc<Notice>>,
+    /// The streamed ones among them, by app, then rank.
+    streamed: Index<(bool, u64), Arc<Notice>>,
+    /// By app: the size of their data.
+    streamed_bytes: HashMap<Id, usize>,
     bells: HashMap<Id, Arc<Notify>>,
+}
+
+impl Notices {
+    /// The streamed notice that must go, if the app has too many. One alone may be of any size.
+    fn excess(&self, app: &str, limits: &Limits) -> Option<Arc<Notice>> {
+        let (count, bytes) = (self.streamed.count(app), *self.streamed_bytes.get(app)? as u64);
+        let is_over = count > limits.streamed_notices || (count > 1 && bytes > limits.waiting_bytes.as_u64());
+        self.streamed.group(app).next().filter(|_| is_over).cloned()
+    }
+
+    /// Takes out the streamed notice in this one's place, which a merge may have made longer.
+    fn remove_streamed(&mut self, notice: &Notice) {
+        let (app, rank) = (&notice.app, notice.rank());
+        if let (Some(known), Some(bytes)) = (self.streamed.get(app, &rank), self.streamed_bytes.get_mut(app))
+        {
+            *bytes -= known.data.len();
+            self.streamed.remove(app, &rank);
+        }
+    }
 }
 
 impl State {
@@ -85,9 +114,8 @@ impl Tx<'_> {
             data: data.to_string(),
             streamed: true,
         });
-        if self.notices.streamed.count(app) > self.limits.streamed_notices {
-            let oldest = self.notices.streamed.group(app).next().cloned();
-            oldest.inspect(|oldest| self.unlink(oldest));
+        while let Some(excess) = self.notices.excess(app, self.limits) {
+            self.unlink(&excess);
         }
     }
 
@@ -121,13 +149,15 @@ impl Record for Notice {
             bell.notify_one();
         }
         if self.streamed {
-            state.notices.streamed.insert(&self.app, self.place, self.clone());
+            state.notices.remove_streamed(&self);
+            state.notices.streamed.insert(&self.app, self.rank(), self.clone());
+            *state.notices.streamed_bytes.entry(self.app.clone()).or_default() += self.data.len();
         }
         state.notices.queues.insert(&self.app, self.place, self.clone())
     }
 
     fn unlink(&self, state: &mut State) {
-        state.notices.streamed.remove(&self.app, &self.place);
+        state.notices.remove_streamed(self);
         state.notices.queues.remove(&self.app, &self.place);
     }
 }

@@ -81,6 +81,10 @@ impl State {
         firsts.take(limits.runs).collect()
     }
 
+    pub(super) fn count_waiting_runs(&self, app: &str, limits: &Limits) -> usize {
+        self.runs.by_app.count(app) - self.schedule(app, limits).len()
+    }
+
     /// Whether `waiting-runs` holds with one more run, once what a call has `staged` is done.
     pub(super) fn has_room_for_run(&self, private: &Private, staged: &AgentDemand, limits: &Limits) -> bool {
         let committed = self.runs.by_app.group(&private.app).map(|run| &run.session);

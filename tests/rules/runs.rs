@@ -271,3 +271,49 @@ async fn l_streamed_notices_merge_and_the_oldest_go_but_never_a_runs_end() {
         assert_eq!(texts.collect::<Vec<_>>().join(" "), kept);
     }
 }
+
+#[tokio::test]
+async fn l_waiting_bytes_bound_streamed_notices_and_a_question_goes_last() {
+    let (stage, mut application) = Stage::served("waiting-bytes = '25000'").await;
+    let id = stage.private().await;
+    stage.step(run_in(&id, "go")).await;
+    let (_, run) = application.run().await;
+    stage.step(listen(&id, true)).await;
+    let session = stage.host.agent_session(&id).unwrap();
+    // In the second round, what the first has handled or dropped no longer counts.
+    for round in 1..=2 {
+        let held = stage.hold(json!([]), json!([])).await;
+        start(&run, async |run| run.ask("Which?").await);
+        eventually("the question", async || (session.info().unwrap().waiting.len() == round).then_some(()))
+            .await;
+        for call_id in ["1", "2", "3", "4"].map(String::from) {
+            let arguments = "a".repeat(10_000).into();
+            run.report(AgentEvent::ToolStarted { call_id, name: "search".into(), arguments }).await.unwrap();
+        }
+        held.release().await.unwrap();
+        let notices = stage.notices().await;
+        assert_eq!(field(&notices, "/data/question"), ["Which?"].repeat(round));
+        assert_eq!(field(&notices, "/data/callId"), ["3", "4"].repeat(round));
+    }
+}
+
+#[tokio::test]
+async fn l_a_call_fails_whole_if_a_page_takes_its_private_session() {
+    let (stage, _application) = Stage::served("private-sessions = 1").await;
+    let held = stage.hold(json!([set("a", "1"), wake("m"), create("user-1")]), json!([])).await;
+    stage.tab.create_agent_session(None, None).await.unwrap();
+    refused(held.release().await, Code::Busy, &["`private-sessions`"]);
+    assert_eq!((stage.tab.agent_sessions().unwrap().len(), stage.stored("a").await), (1, None));
+    assert!(stage.try_turn().await.is_none());
+}
+
+#[tokio::test]
+async fn l_a_call_fails_if_a_page_takes_its_waiting_runs_place() {
+    let (stage, _application) = Stage::served("waiting-runs = 1").await;
+    let session = stage.tab.create_agent_session(None, None).await.unwrap();
+    session.run("active".into(), None).await.unwrap();
+    let held = stage.hold(json!([run_in(session.id(), "late")]), json!([])).await;
+    session.run("waiting".into(), None).await.unwrap();
+    refused(held.release().await, Code::Busy, &["`waiting-runs`"]);
+    assert_eq!(session.info().unwrap().runs.len(), 2);
+}

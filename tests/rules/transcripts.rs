@@ -176,3 +176,15 @@ async fn l_prompt_bounds_a_reported_message() {
         &["`prompt`"],
     );
 }
+
+#[tokio::test]
+async fn l_a_poll_fails_if_a_route_takes_its_observers_place() {
+    let (stage, _application) = Stage::served("observers = 1").await;
+    stage.join("chat-2", "user-1").await;
+    crate::harness::program(&stage.app, "poll", json!([observe("user-1", "chat-2"), pause("poll")])).await;
+    let poll = start(&stage.app, async |app| app.poll("watch").await);
+    let pause = stage.paused("poll").await;
+    assert_eq!(stage.step(observe("user-1", "chat-1")).await, Value::Null);
+    pause.release();
+    refused(result(poll).await, Code::Busy, &["`observers`"]);
+}
