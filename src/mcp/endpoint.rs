@@ -156,12 +156,12 @@ impl Endpoint {
     pub(super) async fn call(&self, name: &str, arguments: &Value) -> Result<CallToolResult, ErrorData> {
         self.opened().await?;
         let session = &self.0.session;
-        let name = tools::resolve(session, name);
+        let (name, turn) = (tools::resolve(session, name), self.0.wakes.held());
         let mut output = session.call(&name, arguments).await.map_err(tools::failure)?;
         if output.code == Some(Code::UnknownTool) {
             return Err(ErrorData::invalid_params(output.text, None));
         }
-        self.0.wakes.called(&name, &output).await;
+        self.0.wakes.called(turn, &name, &output).await;
         if output.terminate {
             self.0.terminated.notify_waiters();
         }

@@ -1,7 +1,7 @@
 //! Holds a wake's turn for an MCP client, which never says that it has received one, or is done with it.
 //!
 //! A turn is first *held*, then *handed* to one receiver. A receiver that fails gives it back, and the next
-//! one gets the same turn. A handed turn ends with its answer, at the next wait, or once the agent is idle.
+//! one gets the same turn. A turn ends with its answer and, once handed, at the next wait or when the agent is idle.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use crate::contract::ids::unqualified;
-use crate::{Host, Session, ToolOutput, Turn, TurnInfo};
+use crate::{Host, Id, Session, ToolOutput, Turn, TurnInfo};
 
 pub(super) const DEFAULT_WAIT: Duration = Duration::from_secs(45);
 pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
@@ -139,15 +139,22 @@ impl Wakes {
         }
     }
 
-    /// Notes a call of an app's tool, and ends the turn if that answers it (W13) or terminates.
-    pub(super) async fn called(&self, name: &str, output: &ToolOutput) {
+    /// The turn that a call counts toward if it begins now, whether or not anyone has been handed it.
+    pub(super) fn held(&self) -> Option<Id> {
+        self.state.lock().held.as_ref().map(|held| held.turn.id.clone())
+    }
+
+    /// Notes a call of an app's tool that began in `turn`. That ends if the call answers it (W13), or if the
+    /// agent has it and the call terminates.
+    pub(super) async fn called(&self, turn: Option<Id>, name: &str, output: &ToolOutput) {
         let answered = self.state.lock().held.take_if(|held| {
             held.last_call = Instant::now();
             let answers = match held.turn.answer_tools.as_slice() {
                 [] => unqualified(name).map(|(app, _)| app) == held.turn.app.as_deref(),
                 tools => tools.iter().any(|tool| tool == name),
             };
-            held.receiver.is_some() && (output.terminate || (answers && !output.is_error))
+            let ends = (answers && !output.is_error) || (output.terminate && held.receiver.is_some());
+            ends && turn.as_ref() == Some(&held.turn.id)
         });
         self.finish(answered).await;
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -128,8 +128,7 @@ impl Lease {
         presets.0.extend(self.configured.presets.0.clone());
         let mut pages = Vec::new();
         for path in &request.apps {
-            let failed =
-                |error: Error| Error::new(error.code, format!("cannot open {}: {error}", path.display()));
+            let failed = |error| cannot_open(path, error);
             let app = presets
                 .install(&self.configured.host, path, InstallOptions::default())
                 .await
@@ -159,6 +158,17 @@ impl Lease {
             tracing::debug!(%error, "a bridge's chat or app was gone before the bridge");
         }
     }
+}
+
+/// Says which app an error is of. Those of its package begin with its path, which is then not said again.
+fn cannot_open(app: &Path, Error { code, detail, .. }: Error) -> Error {
+    let app = app.display().to_string();
+    let why = match detail.strip_prefix(&app) {
+        Some(rest) if rest.starts_with(' ') => &format!("it{rest}"),
+        Some(file) => file.trim_start_matches(is_separator),
+        None => &detail,
+    };
+    Error::new(code, format!("cannot open {app}: {why}"))
 }
 
 impl Leases {
