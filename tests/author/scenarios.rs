@@ -149,6 +149,8 @@ fn a_screenshot_shows_the_page_once_it_has_drawn_its_state() {
         import { api, onRefresh } from "./wakehost.js";
         onRefresh(async () => {
           const answer = await api.post("", [{ op: "get", key: "colour" }]);
+          // As on a slow machine.
+          await new Promise((resolve) => setTimeout(resolve, 2000));
           [document.documentElement.style.background] = JSON.parse(answer);
         });
     </script>"#;

@@ -3,13 +3,15 @@
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use axum::Router;
 use axum::response::Html;
 use axum::routing::get;
 use tokio::process::Command;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::scenario::Theme;
@@ -36,10 +38,10 @@ const BROWSERS: &[&str] = &[
     r"C:\Program Files (x86)\Microsoft\Edge\Application\msedge.exe",
 ];
 
-/// A page is taken to be drawn once it has called no route for this long,
-const QUIET: Duration = Duration::from_secs(1);
-/// or has called none at all for this long,
+/// How long a page gets to call its first route, and then to say that it has handled the answers.
 const SILENT: Duration = Duration::from_secs(10);
+/// What it does after that, it cannot report. So it gets until it has called no route for this long,
+const QUIET: Duration = Duration::from_secs(1);
 /// or has kept calling for this long.
 const RESTLESS: Duration = Duration::from_secs(15);
 
@@ -74,7 +76,7 @@ impl Shot<'_> {
         command.arg(format!("--user-data-dir={}", profile.path().display()));
         command.arg(format!("--screenshot={}", picture.display())).arg(address);
         let output = command.stdin(Stdio::null()).kill_on_drop(true).output();
-        let output = tokio::time::timeout(Duration::from_secs(120), output).await;
+        let output = timeout(Duration::from_secs(120), output).await;
         let output = output.context("the browser took no picture in two minutes")?;
         let output = output.with_context(|| format!("cannot run {}", browser.display()))?;
 
@@ -88,35 +90,53 @@ impl Shot<'_> {
     }
 
     /// The frame around the page. The browser takes its picture when that has loaded, which an image holds up
-    /// until the page is drawn.
+    /// until the page is drawn. The page library answers `wakehost.inspect` once its refreshes are done.
     fn frame(&self) -> Result<Router> {
         let (token, theme) = (self.tab.token(), serde_json::to_string(&self.theme)?);
+        let silent = SILENT.as_millis();
         let html = format!(
             r#"<!doctype html>
             <meta http-equiv="content-security-policy" content="frame-src 'self'">
             <script>
-              function loaded(frame) {{
+              async function loaded(frame) {{
                 frame.contentWindow.postMessage({{ type: "wakehost.theme", theme: {theme} }}, "*");
                 frame.style.colorScheme = document.documentElement.style.colorScheme = {theme};
                 document.head.append(Object.assign(new Image(), {{ src: "{token}/drawn" }}));
+                await fetch("{token}/called");
+                await new Promise((resolve) => {{
+                  const {{ port1, port2 }} = (window.channel = new MessageChannel());
+                  port1.onmessage = resolve;
+                  frame.contentWindow.postMessage({{ type: "wakehost.inspect" }}, "*", [port2]);
+                  setTimeout(resolve, {silent});
+                }});
+                await fetch("{token}/refreshed");
               }}
             </script>
             <iframe src="/t/{token}/" onload="loaded(this)"
               style="position: fixed; inset: 0; width: 100%; height: 100%; border: 0"></iframe>"#
         );
         let (app, before) = (self.app.clone(), self.app.status().calls);
+        let called = async move || _ = next_call(&app, before, SILENT).await;
+        let (app, refreshed) = (self.app.clone(), CancellationToken::new());
+        let refresh = refreshed.clone();
         let drawn = async move || {
-            let started = Instant::now();
-            let (mut calls, mut until) = (before, started + SILENT);
-            while Instant::now() < until.min(started + RESTLESS) {
-                let now = app.status().calls;
-                if std::mem::replace(&mut calls, now) != now {
-                    until = Instant::now() + QUIET;
-                }
-                tokio::time::sleep(QUIET / 20).await;
-            }
+            refreshed.cancelled().await;
+            timeout(RESTLESS, async { while next_call(&app, app.status().calls, QUIET).await {} }).await.ok();
         };
-        let frame = Router::new().route(&format!("/frame/{token}"), get(Html(html)));
-        Ok(frame.route(&format!("/frame/{token}/drawn"), get(drawn)))
+        Ok(Router::new()
+            .route(&format!("/frame/{token}"), get(Html(html)))
+            .route(&format!("/frame/{token}/called"), get(called))
+            .route(&format!("/frame/{token}/refreshed"), get(async move || refresh.cancel()))
+            .route(&format!("/frame/{token}/drawn"), get(drawn)))
     }
+}
+
+/// Waits until the app has had more than so many calls, and says whether that was in time.
+async fn next_call(app: &App, calls: u64, patience: Duration) -> bool {
+    let called = async {
+        while app.status().calls == calls {
+            sleep(QUIET / 20).await;
+        }
+    };
+    timeout(patience, called).await.is_ok()
 }
