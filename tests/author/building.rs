@@ -66,6 +66,23 @@ fn every_template_is_whole_and_named_after_its_folder() {
 }
 
 #[test]
+fn no_local_link_in_an_apps_docs_is_dead() {
+    let scratch = scratch();
+    output(&mut wakehost(scratch.path(), &["new", "a", "--lang", "c"]), 0);
+    let (docs, mut links) = (scratch.path().join("a/.wakehost/docs"), Vec::new());
+    for page in fs::read_dir(&docs).unwrap().map(|entry| entry.unwrap().path()) {
+        let Ok(text) = fs::read_to_string(&page) else { continue };
+        let prose: String = text.split("```").step_by(2).collect();
+        let targets = prose.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
+        for target in targets.filter(|target| !target.contains(':')) {
+            assert!(docs.join(target).exists(), "{page:?} links to {target}");
+            links.push(target.to_owned());
+        }
+    }
+    assert!(links.contains(&"contract.md".into()));
+}
+
+#[test]
 fn a_missing_toolchain_is_named_with_the_command_that_installs_it() {
     let scratch = scratch();
     for (lang, tool) in LANGUAGES.into_iter().zip(["cargo", "node", "python", "go", "clang"]) {

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use regex::{Captures, Regex};
 use rust_embed::Embed;
 
 #[derive(Embed)]
@@ -17,10 +18,10 @@ struct Sdk;
 #[folder = "wit"]
 struct Wit;
 
-/// The references that an author, or their coding agent, needs beside an app.
+/// The docs that an author, or their coding agent, needs beside an app: all but those on wakehost's own making.
 #[derive(Embed)]
 #[folder = "docs"]
-#[include = "{manifest,scenarios,pages,workbench,wit,rust,typescript,python,go,c}.md"]
+#[exclude = "{architecture,performance,testing}.*"]
 struct Docs;
 
 /// A file's path, relative and with forward slashes, and its content.
@@ -37,6 +38,17 @@ fn files_of<E: Embed>() -> impl Iterator<Item = File> {
     E::iter().filter_map(|path| Some((path.to_string(), E::get(&path)?.data)))
 }
 
+/// The docs, in which a link to a file that only the repository has is plain text.
+fn docs() -> impl Iterator<Item = File> {
+    let link = Regex::new(r"\[([^\[\]]+)\]\((\.\./[^)#]*|[\w-]+\.md)[^)]*\)").expect("it is valid");
+    files_of::<Docs>().map(move |(path, bytes)| {
+        let Ok(text) = str::from_utf8(&bytes) else { return (path, bytes) };
+        let kept =
+            |link: &Captures| link[if Docs::iter().any(|doc| doc == link[2]) { 0 } else { 1 }].to_owned();
+        (path, link.replace_all(text, kept).into_owned().into_bytes().into())
+    })
+}
+
 pub(super) fn wit_files() -> impl Iterator<Item = File> {
     files_of::<Wit>()
 }
@@ -44,7 +56,7 @@ pub(super) fn wit_files() -> impl Iterator<Item = File> {
 /// Writes what an app's `.wakehost` folder holds in every language.
 pub(crate) fn start_work_folder(work: &Path) -> Result<()> {
     write_if_changed(&work.join(".gitignore"), b"*\n")?;
-    mirror(work.join("docs"), files_of::<Docs>())?;
+    mirror(work.join("docs"), docs())?;
     // For its types, which a page's tsconfig.json finds there.
     write_if_changed(&work.join("page/wakehost.js"), include_bytes!("../../../web/wakehost.js"))?;
     Ok(())
