@@ -7,7 +7,7 @@ use wakehost::duties::Reply;
 use wakehost::{AgentEvent, Code};
 
 use super::serving::*;
-use super::stage::{Stage, advance, denied, field, refused, spawn};
+use super::stage::{Held, Stage, advance, denied, field, refused, spawn};
 use super::steps::*;
 use crate::harness::{eventually, program, reports, soon};
 
@@ -282,7 +282,9 @@ async fn l_waiting_bytes_bound_streamed_notices_and_a_question_goes_last() {
     let session = stage.host.agent_session(&id).unwrap();
     // In the second round, what the first has handled or dropped no longer counts.
     for round in 1..=2 {
-        let held = stage.hold(json!([]), json!([])).await;
+        let name = format!("round-{round}");
+        let call = spawn(&stage.tab, json!([pause(&name)]));
+        let held = Held { call, pause: stage.paused(&name).await };
         start(&run, async |run| run.ask("Which?").await);
         eventually("the question", async || (session.info().unwrap().waiting.len() == round).then_some(()))
             .await;
