@@ -39,7 +39,7 @@ fn the_model_predicts_every_outcome_turn_and_stored_value() {
         service_limit service_stopped no_such_tab needs_confirmation session_busy guest_error trap load_failed \
         answered unanswered interrupted withdrawn session.deleted no-entry not_granted no_such_user \
         no_such_request busy revoked completed failed cancelled agent.text.delta chat.message chat.turn.started \
-        chat.turn.finished";
+        chat.turn.finished allowed denied replied dropped";
     let seen = seen.into_inner();
     assert!(seen.contains(r#""joined":true"#));
     let reached: Vec<_> = expected.split(' ').filter(|word| seen.contains(&format!("\"{word}\""))).collect();

@@ -170,12 +170,26 @@ impl Action {
             };
             let racing = handlers.extract_if(.., races);
             script.extend(racing.map(|(app, _)| Self::OnNotice { app, program: Program::default() }));
-            script.push(action.clone());
+            script.extend(action.staged());
             if let Self::OnNotice { app, program } = action {
                 handlers.insert(*app, program);
             }
         }
         script
+    }
+
+    /// The action, with the calls that it wants around it.
+    fn staged(&self) -> Vec<Self> {
+        let Self::Granted(granted::Action::Ask { staged: Some(answer), .. }) = *self else {
+            return vec![self.clone()];
+        };
+        let call = |step| {
+            let program = Program { steps: vec![Step::Granted(step)], fault: None };
+            Self::Tool { session: "a1", app: "one", tool: "t8", program, is_error: false }
+        };
+        let then = vec![granted::Op::Run { model: None, listen: true }];
+        let start = granted::Step::Create { user: "a", model: None, then };
+        vec![call(start), self.clone(), call(granted::Step::Reply(0, answer))]
     }
 
     /// What every run begins with, so that few actions are spent on getting anywhere.

@@ -36,6 +36,7 @@ fn units(text: &str) -> usize {
 impl World {
     /// Runs a program that was made when guests had been `told` of so many ids.
     pub fn call(&mut self, app: Name, export: Export, program: &Program, told: Told) -> Outcome<()> {
+        self.granted.begin_call();
         let before = self.clone();
         let results = program.steps.iter().map(|step| self.step(app, export, step, told));
         let results: Vec<_> =

@@ -33,6 +33,7 @@ pub struct World {
 pub struct Told {
     pub deliveries: usize,
     pub privates: usize,
+    pub requests: usize,
     pub references: usize,
 }
 

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
 use serde_json::{Value, json};
 use wakehost::duties::{
     Asked, ChatMessage, ChatSummary, ConnectorTool, Duty, DutyKind, Reply, Request, Requests,
 };
-use wakehost::{AgentEvent, AgentSessionInfo, ChatEvent, Code, Error, Host, Result};
+use wakehost::{AgentEvent, AgentSessionInfo, Change, ChatEvent, Code, Error, Host, Id, Result};
 
-use super::super::actions::{APPS, SESSIONS};
+use super::super::actions::{APPS, Name, SESSIONS};
 use super::super::real::group;
 use super::actions::*;
 
@@ -22,19 +24,31 @@ pub struct Application {
     privates: Vec<String>,
     /// The same, of references.
     references: Vec<String>,
+    /// Every approval and question so far.
+    requests: Vec<Posed>,
 }
+
+struct Posed {
+    session: Id,
+    id: Id,
+    /// What its agent is told.
+    end: Shared<BoxFuture<'static, Name>>,
+}
+
+/// The prompt of a run that was started with `listen`. Another's requests end at a moment of the host's choice.
+const HEARD: &str = "go, and be heard";
 
 impl Application {
     pub fn new(host: &Host) -> Self {
-        let (asked, privates, references) = Default::default();
-        Self { host: host.clone(), runs: serve(host), asked, privates, references }
+        let (asked, privates, references, requests) = Default::default();
+        Self { host: host.clone(), runs: serve(host), asked, privates, references, requests }
     }
 
     pub fn reconnect(&mut self, host: &Host) {
         (self.host, self.runs) = (host.clone(), serve(host));
     }
 
-    pub async fn apply(&self, action: &Action) -> Result<()> {
+    pub async fn apply(&mut self, action: &Action) -> Result<()> {
         let host = &self.host;
         match *action {
             Action::Grant { app, except } => {
@@ -46,6 +60,7 @@ impl Application {
             Action::Say { run } => {
                 host.run(&self.active(run)?.id)?.report(AgentEvent::TextDelta { text: "more".into() }).await
             }
+            Action::Ask { run, approval, .. } => self.ask(run, approval).await,
             Action::Finish { run, outcome } => {
                 let id = &self.active(run)?.id;
                 let reply = match outcome {
@@ -63,7 +78,37 @@ impl Application {
         }
     }
 
-    /// Waits until it has been asked for as many runs as can be active, and describes each private session.
+    async fn ask(&mut self, index: usize, approval: bool) -> Result<()> {
+        let request = self.active_among(index, |request| json!(request)["prompt"] == HEARD)?;
+        let (run, tool) = (self.host.run(&request.id)?, format!("{}__t1", request.app));
+        let mut changes = self.host.changes();
+        let end = tokio::spawn(async move {
+            if !approval {
+                return if run.ask("Which?").await.is_ok_and(|it| it.answered) {
+                    "replied"
+                } else {
+                    "dropped"
+                };
+            }
+            match run.permit(&tool, &json!({})).await.map(|permission| permission.message) {
+                Ok(None) => "allowed",
+                Ok(Some(why)) if !why.contains("nobody") => "denied",
+                _ => "dropped",
+            }
+        });
+        loop {
+            if let Change::Agent { agent_session_id: session, event, .. } = changes.next().await.unwrap()
+                && let Some(id) = json!(*event)["requestId"].as_str()
+            {
+                let end = end.map(|end| end.unwrap()).boxed().shared();
+                self.requests.push(Posed { session, id: id.into(), end });
+                return Ok(());
+            }
+        }
+    }
+
+    /// Waits until it has been asked for as many runs as can be active, and describes each private session and
+    /// each request.
     pub async fn settle(&mut self) -> Value {
         while !APPS.iter().all(|app| self.has_all_runs(app)) {
             if let Asked::Request(request) = self.runs.next().await.unwrap()
@@ -76,7 +121,13 @@ impl Application {
             let active = self.run_of(&info).map(|request| [json!(**request)["model"].take()]);
             json!([number, info.app, info.user_id, info.model, info.runs.len(), active])
         };
-        self.sessions().map(describe).collect()
+        let waiting: Vec<_> = self.sessions().flat_map(|(_, info)| info.waiting).collect();
+        let mut ends = Vec::new();
+        for Posed { id, end, .. } in &self.requests {
+            let waits = waiting.iter().any(|event| json!(**event)["requestId"] == **id);
+            ends.push(if waits { None } else { Some(end.clone().await) });
+        }
+        json!([self.sessions().map(describe).collect::<Value>(), ends])
     }
 
     /// Replaces each private session's id, and each reference, with its place.
@@ -100,6 +151,18 @@ impl Application {
                 group([create].into_iter().chain(then.iter().map(|op| change(Value::Null, op))).collect())
             }
             Step::Change(n, ref op) => change(back(&self.privates, n), op),
+            Step::Reply(n, answer) => {
+                let posed = self.requests.iter().nth_back(n);
+                let (session, id) = posed.map_or(("none", "none"), |posed| (&*posed.session, &*posed.id));
+                match answer {
+                    Answer::Approval(allow) => {
+                        json!({ "op": "approve", "session": session, "request": id, "allow": allow })
+                    }
+                    Answer::Text { model } => {
+                        json!({ "op": "answer", "session": session, "request": id, "text": "a", "model": model })
+                    }
+                }
+            }
             Step::Sessions(user) => json!({ "op": "sessions", "user": user }),
             Step::Chats(user) => json!({ "op": "chats", "user": user }),
             Step::Read { user, session, limit } => {
@@ -130,15 +193,21 @@ impl Application {
     }
 
     fn active(&self, index: usize) -> Result<&Arc<Request>> {
-        let active: Vec<_> = self.sessions().filter_map(|(_, info)| self.run_of(&info)).collect();
+        self.active_among(index, |_| true)
+    }
+
+    fn active_among(&self, index: usize, chosen: impl Fn(&Request) -> bool) -> Result<&Arc<Request>> {
+        let active: Vec<_> =
+            self.sessions().filter_map(|(_, info)| self.run_of(&info)).filter(|run| chosen(run)).collect();
         Ok(active[index.checked_rem(active.len()).ok_or(Error::new(Code::NoSuchTurn, "none is active"))?])
     }
 }
 
 fn change(session: Value, op: &Op) -> Value {
     let mut step = match *op {
-        Op::Run { model, listen } => json!({ "op": "run", "prompt": "go", "model": model, "listen": listen }),
-        Op::Approve => json!({ "op": "approve", "request": "none", "allow": true }),
+        Op::Run { model, listen } => {
+            json!({ "op": "run", "prompt": if listen { HEARD } else { "go" }, "model": model, "listen": listen })
+        }
         Op::Listen(on) => json!({ "op": "listen", "on": on }),
         Op::Cancel => json!({ "op": "cancel" }),
         Op::Remove => json!({ "op": "remove-session" }),

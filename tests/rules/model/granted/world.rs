@@ -16,6 +16,10 @@ pub struct Granted {
     privates: BTreeMap<usize, Private>,
     /// In the order in which they were asked for.
     runs: VecDeque<Run>,
+    /// Every approval and question so far.
+    requests: Vec<Request>,
+    /// Those that waited when the running call began, which it can reply to whatever else it has staged.
+    open: Vec<usize>,
     /// By app and user: the runs since the host started.
     spent: BTreeMap<(Name, Name), usize>,
     /// Pairs of an app and a chat.
@@ -43,6 +47,16 @@ struct Run {
     model: Option<Name>,
     listen: bool,
     active: bool,
+    /// Those that it waits for.
+    requests: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Request {
+    private: usize,
+    approval: bool,
+    /// What its agent is told once it no longer waits.
+    end: Name,
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +67,7 @@ struct SignIn {
 }
 
 impl Granted {
-    /// Starts the runs that are due, and describes each private session.
+    /// Starts the runs that are due, and describes each private session and each request.
     pub fn settle(&mut self) -> Value {
         for index in 0..self.runs.len() {
             let Run { app, private, .. } = self.runs[index];
@@ -66,7 +80,38 @@ impl Granted {
             let active = runs.first().filter(|run| run.active).map(|run| [run.model]);
             json!([number, private.app, private.user, private.model, runs.len(), active])
         };
-        self.privates.iter().map(describe).collect()
+        let waiting = self.waiting();
+        let ends = self.requests.iter().zip(0..).map(|(its, n)| (!waiting.contains(&n)).then_some(its.end));
+        json!([self.privates.iter().map(describe).collect::<Value>(), ends.collect::<Value>()])
+    }
+
+    pub fn begin_call(&mut self) {
+        self.open = self.waiting();
+    }
+
+    fn waiting(&self) -> Vec<usize> {
+        self.runs.iter().flat_map(|run| run.requests.clone()).collect()
+    }
+
+    fn reply(&mut self, app: Name, number: Option<usize>, answer: Answer) -> Outcome<()> {
+        self.check(app, "agents")?;
+        let number = number.ok_or("no_such_session")?;
+        let request = &mut self.requests[number];
+        let private = self.privates.get_mut(&request.private).filter(|private| private.app == app);
+        let private = private.ok_or("no_such_session")?;
+        if !self.open.contains(&number) || request.approval != matches!(answer, Answer::Approval(_)) {
+            return Err("no_such_request");
+        }
+        let (end, model) = match answer {
+            Answer::Approval(allow) => (if allow { "allowed" } else { "denied" }, None),
+            Answer::Text { model } => ("replied", model),
+        };
+        private.model = model.or(private.model);
+        if let Some(run) = self.runs.iter_mut().find(|run| run.requests.contains(&number)) {
+            run.requests.retain(|other| *other != number);
+            request.end = end;
+        }
+        Ok(())
     }
 
     fn check(&self, app: Name, grant: Name) -> Outcome<()> {
@@ -99,6 +144,18 @@ impl World {
                     self.tell_of(&run, "agent.text.delta", None);
                 }
             }
+            Action::Ask { run, approval, .. } => {
+                let mut heard: Vec<_> =
+                    self.granted.runs.iter_mut().filter(|run| run.active && run.listen).collect();
+                heard.sort_by_key(|run| run.private);
+                let run = heard.swap_remove(run.checked_rem(heard.len()).ok_or("no_such_turn")?);
+                run.requests.push(self.told.requests);
+                self.told.requests += 1;
+                let run = run.clone();
+                self.granted.requests.push(Request { private: run.private, approval, end: "dropped" });
+                let kind = if approval { "agent.permission.requested" } else { "agent.question.requested" };
+                self.tell_of(&run, kind, None);
+            }
             Action::Finish { run, outcome } => {
                 let private = self.granted.active(run)?.private;
                 self.end_runs(outcome, |run| run.active && run.private == private);
@@ -121,6 +178,9 @@ impl World {
                 return Ok(results.into_iter().map(shown).collect());
             }
             Step::Change(back, ref op) => return self.change(app, told.privates.checked_sub(back + 1), op),
+            Step::Reply(back, answer) => {
+                self.granted.reply(app, told.requests.checked_sub(back + 1), answer)?
+            }
             Step::Sessions(user) => {
                 self.granted.check(app, "agents")?;
                 let theirs =
@@ -209,10 +269,17 @@ impl World {
         match *op {
             Op::Run { model, listen } => {
                 let (user, model) = (private.user, model.or(private.model));
-                self.queue(Run { private: number, app, user, model, listen, active: false })?;
+                self.queue(Run {
+                    private: number,
+                    app,
+                    user,
+                    model,
+                    listen,
+                    active: false,
+                    requests: Vec::new(),
+                })?;
                 self.granted.privates.entry(number).and_modify(|private| private.model = model);
             }
-            Op::Approve => return Err("no_such_request"),
             Op::Listen(on) => private.listening = on,
             Op::Cancel => self.end_runs("cancelled", |run| run.private == number),
             Op::Remove => {
