@@ -105,16 +105,6 @@ impl Process {
         }
     }
 
-    /// Why an agent has not started. Where it exits before we write to it, the library reports only that write,
-    /// and drops the status and the stderr. A process that is sent nothing gives both.
-    async fn failed_start(acp: &Acp, mut cause: String) -> Failure {
-        if cause.contains("pipe") && !cause.contains("exited") {
-            let (mut unasked, _connection) = Self::spawn(acp, &Listener::default());
-            cause = timeout(GRACE, unasked.end()).await.unwrap_or(cause);
-        }
-        Failure(unquoted(&cause, &[]))
-    }
-
     async fn end(&mut self) -> String {
         match (&mut self.0).await {
             Ok(Some(Err(error))) => format!("the agent stopped: {}", words(&error)),
@@ -151,11 +141,11 @@ impl Link {
         let (listener, listed) = (Listener::default(), endpoint.listed());
         let (mut process, connection) = Process::spawn(acp, &listener);
         let Ok(connection) = connection.await else {
-            return Err(Process::failed_start(acp, process.end().await).await);
+            return Err(Failure(unquoted(&process.end().await, &[])));
         };
         let session = match timeout(START_TIME, new_session(acp, &connection, endpoint)).await {
             Ok(Ok(session)) => session,
-            Ok(Err(error)) => return Err(Process::failed_start(acp, process.explain(&error).await).await),
+            Ok(Err(error)) => return Err(Failure(unquoted(&process.explain(&error).await, &[]))),
             Err(_) => {
                 return Err(Failure(
                     "the agent has not started after two minutes: does it speak ACP?".into(),

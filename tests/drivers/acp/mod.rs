@@ -162,32 +162,14 @@ async fn a_crash_fails_the_turn_with_its_cause_and_the_next_turn_starts_anew() {
 async fn an_agent_that_cannot_start_says_why() {
     let (chat, acp) = start(&["--signed-out"]).await;
     assert!(chat.failure(&acp, json!([])).await.starts_with("the agent is not signed in"));
-    let (chat, acp) = with_command(Command::new("node").arg("no such agent.mjs")).await;
+    // It waits for the greeting, which would otherwise race its exit, and might find a broken pipe.
+    let missing = "process.stdin.once('data', () => require('./no such agent.mjs'))";
+    let (chat, acp) = with_command(Command::new("node").args(["--eval", missing])).await;
     let cause = chat.failure(&acp, json!([])).await;
     assert!(cause.contains("Cannot find module"), "{cause}");
     let (chat, acp) = with_command(&Command::new(root().join("no such program"))).await;
     let cause = chat.failure(&acp, json!([])).await;
     assert!(cause.contains("os error 2"), "{cause}");
-}
-
-#[tokio::test]
-async fn an_agent_that_cannot_be_written_to_at_its_start_still_says_why() {
-    // No exit can be made to precede the greeting, so the first process closes its input just after that.
-    let agent = "
-        const fail = () => { fs.writeSync(2, 'out of cheese'); process.exit(3); };
-        if (fs.existsSync(process.argv[1])) fail();
-        fs.writeFileSync(process.argv[1], '');
-        const line = Buffer.alloc(65536);
-        const { id } = JSON.parse(line.subarray(0, fs.readSync(0, line)));
-        fs.closeSync(0);
-        const result = { protocolVersion: 1, agentCapabilities: { mcpCapabilities: { http: true } } };
-        console.log(JSON.stringify({ jsonrpc: '2.0', id, result }));
-        setTimeout(fail, 30_000);";
-    let folder = tempfile::tempdir().unwrap();
-    let started = folder.path().join("started");
-    let (chat, acp) = with_command(Command::new("node").args(["--eval", agent]).arg(started)).await;
-    let cause = chat.failure(&acp, json!([])).await;
-    assert!(cause.ends_with(": 3: out of cheese"), "{cause}");
 }
 
 #[tokio::test]
