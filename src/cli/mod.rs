@@ -70,6 +70,7 @@ pub fn main() -> ExitCode {
         .with_env_filter(
             EnvFilter::try_from_env("WAKEHOST_LOG").unwrap_or("warn,wakehost=info,genai=off".into()),
         )
+        .with_span_events(tracing_subscriber::fmt::format::FmtSpan::CLOSE)
         .with_ansi(stderr().is_terminal())
         .with_writer(stderr)
         // Reporting that stderr is closed or full would write to it again, and panic.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tracing::Instrument;
+
 use super::backlog::Share;
 use super::service::Service;
 use super::to_completion;
@@ -166,7 +168,11 @@ impl Service {
         tools: &mut Toolset,
         known: &Toolset,
     ) -> Result<Result<()>> {
-        let registered = match instance.load(scope).await? {
+        let registered = match instance
+            .load(scope)
+            .instrument(tracing::debug_span!("load", app = %self.home.app, ?scope))
+            .await?
+        {
             Ok(declared) => tools.add(&self.home.app, scope, &declared, known, self.home.limits()).await,
             Err(cause) => {
                 let cause = self.home.log.presentable(&cause);
@@ -202,7 +208,8 @@ impl Service {
             Box::pin(self.renew(main)).await?;
             let argument =
                 sandbox::Notice { kind, user_id: user.as_deref(), session_id: session.as_deref(), data };
-            let ran = self.current(main)?.notify(argument).await;
+            let span = tracing::debug_span!("notice", app = %self.home.app, kind);
+            let ran = self.current(main)?.notify(argument).instrument(span).await;
             let ran = self.refusal(ran, || format!("the notice {}", quoted(kind)));
             let (handled, gated) =
                 self.conclude(&mut main.instance, ran, |call, ()| call.commit_with(consume));

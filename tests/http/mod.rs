@@ -9,4 +9,5 @@ mod events;
 mod exhaustion;
 mod pages;
 pub mod served;
+mod tracing;
 pub mod wire;

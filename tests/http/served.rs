@@ -82,10 +82,13 @@ impl Served {
     /// With these apps on the command line.
     pub async fn in_home(home: Home, apps: &[&Path]) -> Self {
         let mut command = home.serve();
-        command
-            .args(apps)
-            .stdout(Stdio::piped())
-            .stderr(fs::File::create(home.0.path().join("log")).unwrap());
+        command.args(apps);
+        Self::spawn(home, command).await
+    }
+
+    /// With this command, which is the home's [`Home::serve`] with additions.
+    pub async fn spawn(home: Home, mut command: Command) -> Self {
+        command.stdout(Stdio::piped()).stderr(fs::File::create(home.0.path().join("log")).unwrap());
         let mut child = command.spawn().unwrap();
         let mut line = String::new();
         soon("the ready line", BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line))
