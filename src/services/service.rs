@@ -131,10 +131,10 @@ impl Service {
     pub(super) async fn attend(self: Arc<Self>, bell: Arc<Notify>) {
         let notices = async {
             loop {
-                if self.settle().await.is_err() {
-                    tokio::time::sleep(RETRY).await;
+                match self.settle().await {
+                    Ok(()) => bell.notified().await,
+                    Err(_) => tokio::time::sleep(RETRY).await,
                 }
-                bell.notified().await;
             }
         };
         self.stop.run_until_cancelled(notices).await;

@@ -156,6 +156,13 @@ pub fn stall(stage: &Stage) -> Connection {
     disk
 }
 
+/// Ends a stall, and has every commit fail that adds to an app's store.
+fn fail_writes(disk: &Connection) {
+    let fault =
+        "CREATE TRIGGER fault BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'no room'); END; COMMIT";
+    disk.execute_batch(fault).unwrap();
+}
+
 /// A call with [`effects`], and one that only reads them, both run to their end.
 async fn write_then_read(stage: &Stage) -> [Running; 2] {
     let calls = [json!([op("count"), effects()]), json!([get("a"), log("it read")])];
@@ -207,15 +214,29 @@ async fn d2_a_failed_commit_fails_every_call_that_waits_for_it_and_replaces_the_
     let mut events = stage.tab.events(None).unwrap();
     let disk = stall(&stage);
     let calls = write_then_read(&stage).await;
-    let fault =
-        "CREATE TRIGGER fault BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'no room'); END; COMMIT";
-    disk.execute_batch(fault).unwrap();
+    fail_writes(&disk);
     for call in calls {
         refused(soon("a call", call).await.unwrap(), Code::StorageFailed, &[]);
     }
     let count = async || crate::harness::try_run(&stage.tab, json!([op("count")])).await.ok();
     assert_eq!(eventually("the host to recover", count).await[0], 1);
     assert_eq!(taken(&stage, &mut events).await, [false; 4]);
+}
+
+#[tokio::test]
+async fn d2_a_notice_that_fails_with_an_earlier_commit_runs_again_unprompted() {
+    let stage = Stage::new().await;
+    program(&stage.app, "notice", json!([pause("notice")])).await;
+    stage.step(wake("m")).await;
+    let writer = stage.hold(json!([set("a", "1")]), json!([])).await;
+    stage.turn().await.finish().await.unwrap();
+    let disk = stall(&stage);
+    writer.pause.release();
+    let handler = stage.paused("notice").await;
+    fail_writes(&disk);
+    refused(soon("the writer", writer.call).await.unwrap(), Code::StorageFailed, &[]);
+    handler.release();
+    eventually("a second run", async || (reports(&stage.app, "notice").len() == 2).then_some(())).await;
 }
 
 /// The data of the app's events, up to one that says `end`.
