@@ -187,7 +187,9 @@ impl ListWatch {
             self.endpoint.opened().await.ok()?;
             self.endpoint.0.closed.run_until_cancelled(self.stale.changed()).await?.ok()?;
             let now = self.endpoint.tools().ok()?;
-            let changed = self.told.as_ref().is_some_and(|told| *told != now);
+            // A watch that began while the apps were opening goes by the list that the client has read since.
+            let told = self.told.take().or_else(|| self.endpoint.0.known.lock().clone());
+            let changed = told.is_some_and(|told| told != now);
             self.told = Some(now);
             if changed {
                 return Some(());
