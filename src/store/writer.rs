@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use rusqlite::Connection;
 
 use super::{Batch, Commit};
@@ -26,11 +26,21 @@ struct Waiting {
     /// The commit that the writer took last.
     taken: Commit,
     closed: bool,
+    /// How many changes `batch` holds, and whether the batch before held several.
+    changes: usize,
+    was_shared: bool,
 }
 
 impl Default for Waiting {
     fn default() -> Self {
-        Self { batch: Batch::default(), next: Commit::default(), taken: Commit::ended(Ok(())), closed: false }
+        Self {
+            batch: Batch::default(),
+            next: Commit::default(),
+            taken: Commit::ended(Ok(())),
+            closed: false,
+            changes: 0,
+            was_shared: false,
+        }
     }
 }
 
@@ -47,6 +57,7 @@ impl Queue {
         if waiting.batch.is_empty() {
             return waiting.taken.clone();
         }
+        waiting.changes += 1;
         self.filled.notify_one();
         waiting.next.clone()
     }
@@ -74,6 +85,11 @@ impl Queue {
         if waiting.batch.is_empty() {
             return None;
         }
+        if waiting.was_shared {
+            // Where waking us has put aside the thread that submits, it has more to add. On a free core this is no wait.
+            MutexGuard::unlocked(&mut waiting, thread::yield_now);
+        }
+        waiting.was_shared = mem::take(&mut waiting.changes) > 1;
         waiting.taken = mem::take(&mut waiting.next);
         Some((mem::take(&mut waiting.batch), waiting.taken.clone()))
     }
