@@ -19,26 +19,45 @@ pub(super) struct Opening {
     pub exclusive: bool,
 }
 
-impl DataDir {
-    /// Opens a folder, or a file with its node.
-    pub(super) fn open(
-        self: &Arc<Self>,
-        folder: &Dir,
-        path: &str,
-        how: &Opening,
-    ) -> Result<(File, Option<Arc<Node>>), Failure> {
-        let _entries = self.root.lock();
+impl Opening {
+    fn options(&self) -> OpenOptions {
         let mut options = OpenOptions::new();
-        options.read(how.read).write(how.write).maybe_dir(true).follow(FollowSymlinks::follow(how.follow));
-        let file = match folder.open_with(path, &options) {
+        options.read(self.read).write(self.write).maybe_dir(true).follow(FollowSymlinks::follow(self.follow));
+        options
+    }
+}
+
+/// A folder, or a file with its node.
+type Opened = Result<(File, Option<Arc<Node>>), Failure>;
+
+impl DataDir {
+    pub(super) fn open(self: &Arc<Self>, folder: &Dir, path: &str, how: &Opening) -> Opened {
+        let _entries = self.root.lock();
+        self.open_existing(folder, path, how).unwrap_or_else(|| {
+            let create = || folder.open_with(path, how.options().create(true).create_new(how.exclusive));
+            self.with_node(self.add_entry(create)?)
+        })
+    }
+
+    /// The same, unless it would have to wait or to add an entry. Only looking is quicker than a change of thread.
+    pub(super) fn open_at_once(self: &Arc<Self>, folder: &Dir, path: &str, how: &Opening) -> Option<Opened> {
+        let _entries = self.root.try_lock()?;
+        self.open_existing(folder, path, how)
+    }
+
+    /// None means that the entry is to be created.
+    fn open_existing(self: &Arc<Self>, folder: &Dir, path: &str, how: &Opening) -> Option<Opened> {
+        match folder.open_with(path, &how.options()) {
             Ok(_) if how.create && how.exclusive => {
-                return Err(io::Error::from(ErrorKind::AlreadyExists).into());
+                Some(Err(io::Error::from(ErrorKind::AlreadyExists).into()))
             }
-            Err(error) if how.create && error.kind() == ErrorKind::NotFound => {
-                self.add_entry(|| folder.open_with(path, options.create(true).create_new(how.exclusive)))?
-            }
-            opened => opened?,
-        };
+            Ok(file) => Some(self.with_node(file)),
+            Err(error) if how.create && error.kind() == ErrorKind::NotFound => None,
+            Err(error) => Some(Err(error.into())),
+        }
+    }
+
+    fn with_node(self: &Arc<Self>, file: File) -> Opened {
         let node = file.metadata()?.is_file().then(|| self.node(|| file.metadata())).transpose()?;
         Ok((file, node))
     }

@@ -219,8 +219,14 @@ impl HostDescriptor for FilesView<'_> {
         mode.set(OpenMode::READ, how.read);
         mode.set(OpenMode::WRITE, how.write);
         let handle = self.handle()?;
-        let (file, node) =
-            self.within(&fd, path, move |data_dir, folder, path| data_dir.open(folder, path, &how)).await?;
+        let at_once = self.open.data_dir.open_at_once(&self.folder(&fd, &path)?, &path, &how);
+        let (file, node) = match at_once {
+            Some(opened) => opened?,
+            None => {
+                self.within(&fd, path, move |data_dir, folder, path| data_dir.open(folder, path, &how))
+                    .await?
+            }
+        };
         let Some(node) = node else {
             let fd = self.wasi.table.push(Descriptor::Dir(filesystem::Dir::new(
                 file.into_std(),
