@@ -16,10 +16,13 @@ pub(crate) fn take_session_id(query: &str) -> (Option<Cow<'_, str>>, Cow<'_, str
     (Some(session), rest.join("&").into())
 }
 
-/// Whether a route may see this header of a request. `referer` would hold the tab's address.
+/// Whether a route may see this header of a request. `referer` would hold the tab's address. The `sec-` ones
+/// say nothing that a backend needs, and are half of what a browser sends: each costs two calls into the guest.
 pub(crate) fn reaches_route(name: &HeaderName) -> bool {
     let name = name.as_str();
-    !is_of_connection(name) && !matches!(name, "authorization" | "cookie" | "host" | "referer")
+    !is_of_connection(name)
+        && !name.starts_with("sec-")
+        && !matches!(name, "authorization" | "cookie" | "host" | "referer")
 }
 
 /// Whether a route may set this header of a response. Browsers keep gaining headers that store state,
@@ -52,5 +55,14 @@ pub(crate) fn reaches_page(name: &HeaderName) -> bool {
 
 fn is_of_connection(name: &str) -> bool {
     name.starts_with("proxy-")
-        || matches!(name, "connection" | "keep-alive" | "te" | "trailer" | "transfer-encoding" | "upgrade")
+        || matches!(
+            name,
+            "connection"
+                | "content-length"
+                | "keep-alive"
+                | "te"
+                | "trailer"
+                | "transfer-encoding"
+                | "upgrade"
+        )
 }

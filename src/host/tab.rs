@@ -55,9 +55,19 @@ impl Tab {
     ///
     /// The backend sees no cookie or credential, and can set no cookie and no header that confines the page.
     pub async fn route(&self, request: http::Request<Bytes>) -> Result<http::Response<Bytes>> {
+        self.route_below(Box::new(request), 0)?.await
+    }
+
+    /// The same, for a request whose path has `base` bytes before the route's. In its box, the request
+    /// keeps the call's future small enough for the allocator's quick path.
+    pub(crate) fn route_below(
+        &self,
+        request: Box<http::Request<Bytes>>,
+        base: usize,
+    ) -> Result<impl Future<Output = Result<http::Response<Bytes>>> + use<>> {
         let service = self.installed.running().map_err(|stopped| self.current().err().unwrap_or(stopped))?;
-        let span = tracing::debug_span!("route", app = %self.open.app, path = request.uri().path());
-        to_completion(service.route(self.open.clone(), request).instrument(span)).await
+        let span = tracing::debug_span!("route", app = %self.open.app, path = &request.uri().path()[base..]);
+        Ok(to_completion(service.route(self.open.clone(), request, base).instrument(span)))
     }
 
     /// A file of the app's view, by its decoded path. A folder's path gives its `index.html`.

@@ -22,9 +22,9 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
 use tokio::task::{self, AbortHandle, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, timeout};
-use tokio_util::io::InspectWriter;
 
 use super::site::Site;
+use super::socket::Socket;
 use super::tab::LastPolicy;
 
 const SWEEP: Duration = Duration::from_secs(5);
@@ -121,12 +121,15 @@ impl Connections {
 async fn converse(stream: TcpStream, site: Arc<Site>, peer: Arc<Peer>) {
     _ = stream.set_nodelay(true);
     let writer = peer.clone();
-    let stream = InspectWriter::new(stream, move |_: &[u8]| writer.quiet_sweeps.store(0, Relaxed));
+    let stream = Socket { stream, on_write: move || writer.quiet_sweeps.store(0, Relaxed) };
     let (site, peer) = (&*site, &*peer);
     let service = service_fn(|request: http::Request<Incoming>| async move {
         peer.has_asked.store(true, Relaxed);
         peer.awaits_answer.store(true, Relaxed);
-        let response = site.respond(request.map(Body::new), &peer.last_policy).await;
+        let response = site.respond(&mut request.map(Body::new), &peer.last_policy).await;
+        // Under load, this lets all calls that are ready run before their answers are sent. Each kind of work then
+        // finds its code in the cache, and a client with many connections is woken once.
+        task::yield_now().await;
         peer.awaits_answer.store(false, Relaxed);
         Ok::<_, Infallible>(response)
     });
@@ -146,7 +149,7 @@ async fn converse(stream: TcpStream, site: Arc<Site>, peer: Arc<Peer>) {
         return;
     }
     // Closing a socket with unread input resets it, and a client that is still sending would lose our refusal.
-    if let Some(mut stream) = connection.into_parts().map(|parts| parts.io.into_inner()) {
+    if let Some(mut stream) = connection.into_parts().map(|parts| parts.io.into_inner().stream) {
         _ = timeout(GRACE, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
     }
 }

@@ -16,7 +16,8 @@ mod control;
 mod problem;
 pub(crate) mod request;
 mod site;
-mod sse;
+mod socket;
+pub(crate) mod sse;
 pub(crate) mod tab;
 
 use std::net::SocketAddr;

@@ -3,7 +3,6 @@
 use std::net::SocketAddr;
 
 use axum::Router;
-use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use http::{Method, Uri};
@@ -38,7 +37,8 @@ impl Site {
         }
     }
 
-    pub async fn respond(&self, mut request: Request<Body>, last_policy: &LastPolicy) -> Response {
+    /// It borrows the request, and takes it only at the last: each level would otherwise keep two copies.
+    pub async fn respond(&self, request: &mut Request, last_policy: &LastPolicy) -> Response {
         let authority = access::own_authority(request.headers(), self.address);
         let path = request.uri().path();
         if path.starts_with("/t/") {
@@ -54,7 +54,7 @@ impl Site {
         if !http_body::Body::is_end_stream(request.body()) {
             request.extensions_mut().insert(self.body_limit);
         }
-        let Ok(response) = self.router.call(request).await;
+        let Ok(response) = self.router.call(std::mem::take(request)).await;
         response
     }
 }

@@ -10,7 +10,7 @@ use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 
 pub(super) const MEDIA_TYPE: &str = "text/event-stream";
 
-/// A quiet stream sends a comment this often, which tells it from a connection that is stuck.
+/// A quiet stream sends something this often, which tells it from a connection that is stuck.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 pub(super) const COMMENT: &str = ":\n\n";
 
@@ -27,11 +27,15 @@ pub(super) fn block(id: Option<&str>, name: &str, data: &str) -> String {
 
 /// A response that sends `first` at once, and then `blocks`.
 pub(super) fn response(first: String, blocks: impl Stream<Item = String> + Send + 'static) -> Response {
-    let kept_alive = stream::unfold(Box::pin(blocks), |mut blocks| async {
-        let block =
-            tokio::time::timeout(KEEP_ALIVE, blocks.next()).await.unwrap_or_else(|_| Some(COMMENT.into()))?;
-        Some((block, blocks))
-    });
-    let body = Body::from_stream(stream::iter([first]).chain(kept_alive).map(Ok::<_, Infallible>));
+    let body = kept_alive(stream::iter([first]).chain(blocks), COMMENT);
     ([(CONTENT_TYPE, MEDIA_TYPE), (CACHE_CONTROL, "no-store")], body).into_response()
+}
+
+/// A body of `parts`, with `filler` wherever they pause: the server closes a connection that stays quiet.
+pub(crate) fn kept_alive(parts: impl Stream<Item = String> + Send + 'static, filler: &'static str) -> Body {
+    Body::from_stream(stream::unfold(Box::pin(parts), move |mut parts| async move {
+        let part =
+            tokio::time::timeout(KEEP_ALIVE, parts.next()).await.unwrap_or_else(|_| Some(filler.into()))?;
+        Some((Ok::<_, Infallible>(part), parts))
+    }))
 }

@@ -1,7 +1,7 @@
 //! A call's two limits on time, and the ticks that make a computing guest share its thread.
 
 use std::future::poll_fn;
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::task::Poll;
@@ -70,21 +70,20 @@ impl Ticker {
 
     /// Runs a guest's call within the limits. Its computing time is the time spent polling it, so what our
     /// imports do for it counts too. A call that never has to wait sets no timer.
-    pub async fn bounded<F: Future>(
+    pub fn bounded<F: Future>(
         &self,
-        call: F,
+        mut call: Pin<&mut F>,
         limits: &Limits,
         stop: &CancellationToken,
-    ) -> Result<F::Output, Cut> {
+    ) -> impl Future<Output = Result<F::Output, Cut>> {
         self.activity.calls.fetch_add(1, SeqCst);
-        let _counted = Counted(&self.activity);
+        let counted = Counted(&self.activity);
         if self.activity.asleep.load(SeqCst) {
             self.thread.unpark();
         }
-        let (mut call, mut computed) = (pin!(call), Duration::ZERO);
-        let mut alarm: Option<Pin<Box<_>>> = None;
-        poll_fn(|context| {
-            let resumed = Instant::now();
+        let (mut computed, mut alarm) = (Duration::ZERO, None::<Pin<Box<_>>>);
+        poll_fn(move |context| {
+            let (_counted, resumed) = (&counted, Instant::now());
             if let Poll::Ready(output) = call.as_mut().poll(context) {
                 return Poll::Ready(Ok(output));
             }
@@ -99,6 +98,5 @@ impl Ticker {
                 .poll(context)
                 .map(|rung| Err(if rung.is_ok() { Cut::Stopped } else { Cut::CallTime }))
         })
-        .await
     }
 }

@@ -1,5 +1,6 @@
 //! A running component, its exports, and what its failures are called.
 
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
@@ -56,7 +57,7 @@ impl Instance {
             Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
         });
         store.set_epoch_deadline(1);
-        let app = bounds.run(program.0.instantiate_async(&mut store)).await;
+        let app = bounds.run(pin!(program.0.instantiate_async(&mut store))).await;
         let app = bounds.judge(store.data(), app)?;
         let (backend, same) = (app.wakehost_host_backend(), "the arguments have the WIT's types");
         let route = backend.func_route().func().typed(&store).expect(same);
@@ -76,7 +77,8 @@ impl Instance {
 
     pub async fn load(&mut self, scope: &str) -> Returned<Vec<Declaration>> {
         self.begin(Export::Load);
-        let ran = self.bounds.run(self.app.wakehost_host_backend().call_load(&mut self.store, scope)).await;
+        let ran =
+            self.bounds.run(pin!(self.app.wakehost_host_backend().call_load(&mut self.store, scope))).await;
         let declare = |tool: super::bindings::exports::wakehost::host::backend::Tool| Declaration {
             name: tool.name,
             description: tool.description,
@@ -90,13 +92,14 @@ impl Instance {
 
     pub async fn route(&mut self, caller: Caller<'_>, request: Request<'_>) -> Returned<Response> {
         self.begin(Export::Route);
-        let ran = self.bounds.run(self.route.call_async(&mut self.store, (caller, request))).await;
+        let ran = self.bounds.run(pin!(self.route.call_async(&mut self.store, (caller, request)))).await;
         Ok(self.bounds.judge(self.store.data(), ran)?.0)
     }
 
     pub async fn call_tool(&mut self, caller: Caller<'_>, name: &str, input: &str) -> Returned<ToolResult> {
         self.begin(Export::Tool);
-        let ran = self.bounds.run(self.call_tool.call_async(&mut self.store, (caller, name, input))).await;
+        let ran =
+            self.bounds.run(pin!(self.call_tool.call_async(&mut self.store, (caller, name, input)))).await;
         Ok(self.bounds.judge(self.store.data(), ran)?.0)
     }
 
@@ -104,14 +107,14 @@ impl Instance {
         self.begin(Export::Poll);
         let ran = self
             .bounds
-            .run(self.app.wakehost_host_backend().call_poll_monitor(&mut self.store, monitor))
+            .run(pin!(self.app.wakehost_host_backend().call_poll_monitor(&mut self.store, monitor)))
             .await;
         self.bounds.judge(self.store.data(), ran)
     }
 
     pub async fn notify(&mut self, notice: Notice<'_>) -> Returned<()> {
         self.begin(Export::Notice);
-        let ran = self.bounds.run(self.notify.call_async(&mut self.store, (notice,))).await;
+        let ran = self.bounds.run(pin!(self.notify.call_async(&mut self.store, (notice,)))).await;
         Ok(self.bounds.judge(self.store.data(), ran)?.0)
     }
 
@@ -123,7 +126,7 @@ impl Instance {
 }
 
 impl Bounds {
-    fn run<F: Future>(&self, call: F) -> impl Future<Output = Result<F::Output, Cut>> {
+    fn run<F: Future>(&self, call: Pin<&mut F>) -> impl Future<Output = Result<F::Output, Cut>> {
         self.ticker.bounded(call, self.home.limits(), &self.stop)
     }
 

@@ -1,9 +1,10 @@
 //! A page's request, through the backend's `route` (P2, P3).
 
+use std::mem;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{HeaderName, HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 
 use super::service::Service;
 use crate::contract::error::{Code, Error, Result, quoted};
@@ -17,10 +18,12 @@ const HEADERS: usize = 100;
 const HEADER_BYTES: usize = 64 * 1024;
 
 impl Service {
+    /// The route's path is the request's, without its first `base` bytes.
     pub async fn route(
         self: Arc<Self>,
         tab: Arc<OpenTab>,
-        request: http::Request<Bytes>,
+        mut request: Box<http::Request<Bytes>>,
+        base: usize,
     ) -> Result<http::Response<Bytes>> {
         let (app, limits, body) = (&self.home.app, self.home.limits(), request.body());
         within("the request", body.len(), "body", limits.body)?;
@@ -50,11 +53,12 @@ impl Service {
         let instance = self.ready(&mut main, &scope, notices).await?;
         let session_id = chat.as_ref().map(|chat| &*chat.id);
         let caller = Caller { user_id: &tab.user, session_id, scope: &scope, delivery: None };
-        let (method, path) = (request.method().as_str(), request.uri().path());
+        let (method, path) = (request.method().as_str(), &request.uri().path()[base..]);
         let ran =
             instance.route(caller, Request { method, path, query: &query, headers: &headers, body }).await;
         let ran = self.refusal(ran, || format!("{method} {}", quoted(path)));
-        let ran = ran.map(|returned| for_page(returned?, limits));
+        drop(headers);
+        let ran = ran.map(|returned| for_page(returned?, mem::take(request.headers_mut()), limits));
         let (response, gated) = self.conclude(&mut main.instance, ran, |call, _| call.commit());
         drop((main, waiting));
 
@@ -62,7 +66,8 @@ impl Service {
     }
 }
 
-fn for_page(returned: Response, limits: &Limits) -> Result<http::Response<Bytes>> {
+/// The response's headers take the room of the request's, as hyper gives theirs to the next request.
+fn for_page(returned: Response, mut headers: HeaderMap, limits: &Limits) -> Result<http::Response<Bytes>> {
     let wrong = |what: String| Error::new(Code::GuestError, format!("the route's response has {what}"));
     within("the response", returned.body.len(), "body", limits.body)?;
     let size: usize = returned.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
@@ -75,15 +80,16 @@ fn for_page(returned: Response, limits: &Limits) -> Result<http::Response<Bytes>
         StatusCode::from_u16(returned.status).ok().filter(|status| (200..600).contains(&status.as_u16()));
     let status =
         status.ok_or_else(|| wrong(format!("the status {}, which is not 200 to 599", returned.status)))?;
-    let mut response = http::Response::new(Bytes::from(returned.body));
-    *response.status_mut() = status;
+    headers.clear();
     for (name, value) in returned.headers {
         let header = HeaderName::try_from(&name).ok().zip(HeaderValue::try_from(value).ok());
         let (name, value) =
             header.ok_or_else(|| wrong(format!("a header {} that HTTP cannot carry", quoted(&name))))?;
         if reaches_page(&name) {
-            response.headers_mut().append(name, value);
+            headers.append(name, value);
         }
     }
+    let mut response = http::Response::new(Bytes::from(returned.body));
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
     Ok(response)
 }

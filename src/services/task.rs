@@ -8,19 +8,22 @@ use crate::contract::error::{Error, Result};
 
 /// Runs `work` to its end, even if this future is dropped. Most calls never have to wait: those run right
 /// here, on the caller's thread. One that does goes on as a task of its own.
-pub(crate) async fn to_completion<T: Send + 'static>(
+pub(crate) fn to_completion<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
-) -> Result<T> {
+) -> impl Future<Output = Result<T>> {
+    // Boxed out here, it adds nothing to the size of its callers' futures, which are copied at each level.
     let mut work = Box::pin(work);
-    // No wake-up is lost: a new task is polled once in any case.
-    let polled = work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
-    match polled {
-        Poll::Ready(result) => {
-            // A caller whose calls never wait still has to share its thread.
-            tokio::task::coop::consume_budget().await;
-            result
+    async move {
+        // No wake-up is lost: a new task is polled once in any case.
+        let polled = work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        match polled {
+            Poll::Ready(result) => {
+                // A caller whose calls never wait still has to share its thread.
+                tokio::task::coop::consume_budget().await;
+                result
+            }
+            Poll::Pending => joined(tokio::spawn(work)).await,
         }
-        Poll::Pending => joined(tokio::spawn(work)).await,
     }
 }
 

@@ -141,6 +141,7 @@ async fn preflights_are_answered_below_a_tab_and_nowhere_else() {
 async fn a_route_sees_no_credentials_and_changes_no_policy() {
     let (served, page) = Served::with_probe("").await;
     let request = page.request("POST api/").bearer_auth(&served.token).header("cookie", "a=crumb");
+    let request = request.header("sec-fetch-mode", "crumb");
     let seen = send(request.header("x-mine", "kept").json(&json!([{ "op": "about" }]))).await;
     assert!(
         seen.text().contains("kept")

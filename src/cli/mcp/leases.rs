@@ -1,7 +1,6 @@
 //! The host's side of `wakehost mcp`: a chat for each bridge, and the services that only bridges want.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +17,7 @@ use crate::cli::config::{Configured, HostArgs};
 use crate::contract::ids;
 use crate::http::Server;
 use crate::http::request::JsonBody;
+use crate::http::sse::kept_alive;
 use crate::mcp::{Endpoint, WakeRoute};
 use crate::{App, Code, Error, InstallOptions, Result, Session, SessionOptions};
 
@@ -26,8 +26,6 @@ pub(super) const PATH: &str = "/bridge";
 const SESSION: &str = "mcp-bridge-";
 /// All bridges of a state folder are one person's.
 const USER: &str = "local";
-/// The server closes a connection that stays quiet, so a lease sends a space this often, which JSON ignores.
-const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {
@@ -74,7 +72,7 @@ pub(in crate::cli) async fn offer(configured: &Configured, server: Server) -> an
 }
 
 async fn take(State(configured): State<Configured>, JsonBody(request): JsonBody<Request>) -> Body {
-    let (reports, lines) = mpsc::unbounded_channel();
+    let (reports, mut lines) = mpsc::unbounded_channel();
     configured.leases.count.send_modify(|count| *count += 1);
     tokio::spawn(async move {
         let mut lease = Lease { configured, reports, session: None, apps: Vec::new() };
@@ -87,24 +85,21 @@ async fn take(State(configured): State<Configured>, JsonBody(request): JsonBody<
         }
         lease.configured.leases.count.send_modify(|count| *count -= 1);
     });
-    Body::from_stream(futures_util::stream::unfold(lines, |mut lines| async {
-        let line =
-            tokio::time::timeout(KEEP_ALIVE, lines.recv()).await.unwrap_or_else(|_| Some(Ok(" ".into())))?;
-        Some((line, lines))
-    }))
+    // JSON ignores a space.
+    kept_alive(futures_util::stream::poll_fn(move |context| lines.poll_recv(context)), " ")
 }
 
 struct Lease {
     configured: Configured,
     /// It closes with the bridge's connection.
-    reports: mpsc::UnboundedSender<Result<String, Infallible>>,
+    reports: mpsc::UnboundedSender<String>,
     session: Option<Session>,
     apps: Vec<App>,
 }
 
 impl Lease {
     fn report(&self, report: &Report) {
-        self.reports.send(Ok(format!("{}\n", serde_json::json!(report)))).ok();
+        self.reports.send(format!("{}\n", serde_json::json!(report))).ok();
     }
 
     async fn open(&mut self, request: Request) -> Result<()> {

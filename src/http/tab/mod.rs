@@ -4,6 +4,7 @@ mod events;
 mod page_api;
 mod policy;
 
+use std::mem;
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -11,7 +12,7 @@ use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE};
-use http::{HeaderValue, Method, StatusCode, Uri};
+use http::{HeaderValue, Method, StatusCode};
 use parking_lot::RwLock;
 use percent_encoding::percent_decode_str;
 
@@ -62,18 +63,19 @@ impl Tabs {
     pub(super) async fn respond(
         &self,
         authority: Result<HeaderValue>,
-        request: Request,
+        request: &mut Request,
         last: &LastPolicy,
     ) -> Response {
         let uri = request.uri().clone();
-        let target = uri.path_and_query().and_then(|target| target.as_str().strip_prefix("/t/"));
-        let (token, below) = target.and_then(|target| target.split_once('/')).unwrap_or_default();
+        let (token, below) = uri.path()["/t/".len()..].split_once('/').unwrap_or_default();
         let (mut response, csp) = match authority {
             Ok(authority) => {
                 // Also for a tab that is gone, or its page could not read why its request failed.
-                let mut response = match (policy::preflight(&request), self.host.tab(token)) {
+                let mut response = match (policy::preflight(request), self.host.tab(token)) {
                     (Some(preflight), _) => preflight,
-                    (None, Ok(tab)) => self.answer(&tab, below, request).await.into_response(),
+                    (None, Ok(tab)) => {
+                        self.answer(&tab, uri.path().len() - below.len(), request).await.into_response()
+                    }
                     (None, Err(gone)) => gone.into_response(),
                 };
                 policy::confine_redirect(&mut response, &authority, token, below);
@@ -85,50 +87,58 @@ impl Tabs {
         response
     }
 
-    /// Answers a request for `target`, which is a path and a query relative to the tab: `api/move?x=1`.
-    pub async fn answer(&self, tab: &Tab, target: &str, request: Request) -> Result<Response> {
-        if target.starts_with("api/") {
-            return self.route(tab, &target["api".len()..], request).await;
+    /// Answers a request whose path starts with the tab's, which is `base` bytes long and ends in a slash.
+    pub async fn answer(&self, tab: &Tab, base: usize, request: &mut Request) -> Result<Response> {
+        if !request.uri().path()[base..].starts_with("api/") {
+            return Box::pin(self.answer_ourselves(tab, base, mem::take(request))).await;
         }
-        let below = target.split_once('?').map_or(target, |(path, _)| path);
+        let body = match http_body::Body::is_end_stream(request.body()) {
+            true => Bytes::new(),
+            false => {
+                let (body, share) = (mem::take(request.body_mut()), self.budgets(tab).uploads.share()?);
+                match Box::pin(self.body_limit.read(body, Some(share))).await {
+                    Ok(body) => body,
+                    Err(error) => return Ok(unread(error)),
+                }
+            }
+        };
+        let routed = match tab.route_below(Box::new(mem::take(request).map(|_| body)), base + "api".len()) {
+            Ok(call) => call.await,
+            Err(error) => Err(error),
+        };
+        let mut response = match routed {
+            Ok(response) => response,
+            Err(error) => return Ok(failed_call(error)),
+        };
+        *response.body_mut() =
+            self.held(tab, mem::take(response.body_mut())).map_err(|Error { code, detail, .. }| {
+                Error::new(code, format!("the call took effect, but its response was dropped: {detail}"))
+            })?;
+        Ok(response.map(Body::from))
+    }
+
+    /// Whatever is no route: the page API, the events and the view.
+    async fn answer_ourselves(&self, tab: &Tab, base: usize, request: Request) -> Result<Response> {
+        let uri = request.uri().clone();
+        let below = &uri.path()[base..];
         if let Some(path) = below.strip_prefix("host/").filter(|path| *path != "frame") {
-            return Box::pin(self.page_api(tab, path, request)).await;
+            return self.page_api(tab, path, request).await;
         }
         if !matches!(*request.method(), Method::GET | Method::HEAD) {
             let detail = format!("{} takes only GET; the app's routes are below api/", quoted(below));
             return Ok(([(ALLOW, "GET,HEAD")], Error::new(Code::MethodNotAllowed, detail)).into_response());
         }
         match below {
-            "events" => Box::pin(events::respond(tab, request, self.budgets(tab).streams.share()?)).await,
+            "events" => events::respond(tab, request, self.budgets(tab).streams.share()?).await,
             "wakehost.js" => Ok(file("text/javascript", PAGE_LIBRARY.into())),
             "host/frame" => Ok(file("text/html", FRAME.into())),
             _ => {
                 // All requests share one copy of a file, so it needs no budget.
                 let path = percent_decode_str(below).decode_utf8_lossy();
-                let ViewFile { media_type, body, .. } = Box::pin(tab.file(&path)).await?;
+                let ViewFile { media_type, body, .. } = tab.file(&path).await?;
                 Ok(file(&media_type, body))
             }
         }
-    }
-
-    async fn route(&self, tab: &Tab, target: &str, request: Request) -> Result<Response> {
-        let (mut parts, body) = request.into_parts();
-        parts.uri = Uri::try_from(target).map_err(|cause| Error::new(Code::BadRequest, cause.to_string()))?;
-        let body = match http_body::Body::is_end_stream(&body) {
-            true => Bytes::new(),
-            false => match self.body_limit.read(body, Some(self.budgets(tab).uploads.share()?)).await {
-                Ok(body) => body,
-                Err(error) => return Ok(unread(error)),
-            },
-        };
-        let (parts, body) = match tab.route(Request::from_parts(parts, body)).await {
-            Ok(response) => response.into_parts(),
-            Err(error) => return Ok(failed_call(error)),
-        };
-        let body = self.held(tab, body).map_err(|Error { code, detail, .. }| {
-            Error::new(code, format!("the call took effect, but its response was dropped: {detail}"))
-        })?;
-        Ok(Response::from_parts(parts, Body::from(body)))
     }
 
     fn held(&self, tab: &Tab, body: Bytes) -> Result<Bytes> {

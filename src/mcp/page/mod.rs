@@ -211,8 +211,8 @@ async fn fetch(
     let request = headers
         .into_iter()
         .fold(http::Request::builder(), |request, (name, value)| request.header(name, value));
-    let request = request.method(method).body(Body::from(body)).map_err(|cause| bad(&cause))?;
-    endpoint.0.tabs.answer(&tab(endpoint, app)?, target, request).await
+    let request = request.method(method).uri(format!("/{target}")).body(Body::from(body));
+    endpoint.0.tabs.answer(&tab(endpoint, app)?, "/".len(), &mut request.map_err(|cause| bad(&cause))?).await
 }
 
 async fn events(tab: &Tab, after: Option<&str>) -> Option<Value> {
