@@ -43,6 +43,8 @@ fn start() -> wasmtime::Result<Runtime> {
         // By default each memory reserves 4 GiB, which spares the guest its bounds checks.
         config.memory_reservation(0).memory_reservation_for_growth(64 << 20).memory_guard_size(64 << 10);
     }
+    #[cfg(feature = "cli")]
+    super::functions::configure(&mut config)?;
     let engine = Engine::new(&config)?;
     let mut linker = Linker::new(&engine);
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;

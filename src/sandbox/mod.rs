@@ -5,6 +5,8 @@ mod cache;
 mod clock;
 mod data_dir;
 mod engine;
+#[cfg(feature = "cli")]
+mod functions;
 mod guest;
 mod imports;
 mod instance;
@@ -17,6 +19,8 @@ pub(crate) use self::arguments::{Caller, Notice, Request};
 pub(crate) use self::bindings::exports::wakehost::host::backend::{Response, ToolResult};
 pub(crate) use self::cache::Cache;
 pub(crate) use self::data_dir::DataDir;
+#[cfg(feature = "cli")]
+pub(crate) use self::functions::keep_functions;
 pub(crate) use self::instance::{Instance, Returned};
 pub(crate) use self::program::Program;
 

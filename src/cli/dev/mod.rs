@@ -114,6 +114,7 @@ pub(super) async fn run(mut args: Args) -> Result<()> {
         Script::FILE
     );
     args.server.host.state.get_or_insert_with(|| args.dirs[0].join(WORK).join("state"));
+    crate::sandbox::keep_functions();
     let configured = args.server.host.open().await?;
     let host = configured.host.clone();
     let shutdown = tokio::spawn(shutdown_on_signal(&host)?);
