@@ -95,6 +95,16 @@ impl Bench {
         Ok(folder)
     }
 
+    /// The plugin of `benches/peers/extism`, built as the PDK's README says.
+    pub fn extism_plugin(&self) -> Result<Vec<u8>> {
+        let (target, folder) = ("wasm32-unknown-unknown", self.work.join("guests"));
+        output(Command::new("rustup").args(["target", "add", target]))?;
+        let mut cargo = Command::new("cargo");
+        cargo.args(["build", "--release", "--locked", "--target", target, "--target-dir"]).arg(&folder);
+        output(cargo.current_dir(source("benches/peers/extism")))?;
+        Ok(fs::read(folder.join(target).join("release/extism_echo.wasm"))?)
+    }
+
     /// Extism's C library.
     pub fn extism(&self) -> Result<PathBuf> {
         let folder = self.work.join("pypi");

@@ -103,12 +103,19 @@ impl Connection {
 
     /// The next event's data, which is a number.
     pub async fn event(&mut self) -> Result<u64> {
+        Ok(serde_json::from_slice(&self.field("data").await?)?)
+    }
+
+    /// The value of the next field of this name, in a stream of events.
+    pub async fn field(&mut self, name: &str) -> Result<Vec<u8>> {
         loop {
             while let Some(end) = self.body.iter().position(|&byte| byte == b'\n') {
-                let data = self.body[..end].strip_prefix(b"data: ").map(serde_json::from_slice);
+                let value =
+                    self.body[..end].strip_prefix(name.as_bytes()).and_then(|it| it.strip_prefix(b": "));
+                let value = value.map(Vec::from);
                 self.body.drain(..=end);
-                if let Some(data) = data {
-                    return Ok(data?);
+                if let Some(value) = value {
+                    return Ok(value);
                 }
             }
             ensure!(self.chunk().await?, "the stream of events has ended");

@@ -27,7 +27,7 @@ pub struct Plugin<'a>(&'a Extism, Handle);
 impl Extism {
     pub fn compile(bench: &Bench) -> Result<Self> {
         type Compile = unsafe extern "C" fn(*const u8, u64, *const Handle, u64, bool, Message) -> Handle;
-        let wasm = wat::parse_str(include_str!("../peers/extism-echo.wat"))?;
+        let wasm = bench.extism_plugin()?;
         // SAFETY: the signatures are those of the pinned version. The library has threads, and is never unloaded.
         unsafe {
             let library = Box::leak(Box::new(Library::new(bench.extism()?)?));

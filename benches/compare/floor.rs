@@ -41,10 +41,10 @@ impl Echo {
 }
 
 /// A count on disk, as durable as wakehost's store.
-pub struct Count(Connection);
+struct Count(Connection);
 
 impl Count {
-    pub fn create(folder: &Path) -> Result<Self> {
+    fn create(folder: &Path) -> Result<Self> {
         let connection = Connection::open(folder.join("floor.db"))?;
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
@@ -54,7 +54,7 @@ impl Count {
     }
 
     /// One commit. Gives the count before it.
-    pub fn add(&self, amount: u32) -> Result<u32> {
+    fn add(&self, amount: u32) -> Result<u32> {
         let count = self.0.prepare_cached("SELECT value FROM count")?.query_one([], |row| row.get(0))?;
         self.0.prepare_cached("UPDATE count SET value = ?")?.execute([count + amount])?;
         Ok(count)

@@ -9,6 +9,7 @@ use bytesize::ByteSize;
 use tokio::runtime::Runtime;
 use wakehost::{App, Host, Limits, Session, Tab};
 
+use crate::bare::{BARE, Bare};
 use crate::bench::Bench;
 use crate::extism::Extism;
 use crate::figure::{Figure, Unit, mean, side};
@@ -63,15 +64,17 @@ pub fn payload(size: usize) -> Bytes {
 
 pub fn echo(bench: &Bench, size: usize, target: f64) -> Result<Vec<Figure>> {
     let (runtime, body, time) = (Runtime::new()?, payload(size), bench.time(250));
-    let ours = runtime.block_on(Embedded::new(bench, &bench.guest("rust")?))?;
+    let ours = runtime.block_on(Embedded::new(bench, &bench.guest("echo")?))?;
     let extism = Extism::compile(bench)?;
     let (mut plugin, mut floor) = (extism.start()?, Echo::compile()?.start(&body)?);
+    let mut bare = Bare::compile(bench)?.start(&body)?;
     let sides = vec![
         side("wakehost", || {
             runtime
                 .block_on(mean(time, async || expect(&ours.tab, "POST", "/echo", body.clone(), &body).await))
         }),
         side("Extism", || runtime.block_on(mean(time, async || plugin.echo(&body)))),
+        side(BARE, || runtime.block_on(mean(time, async || bare()))),
         side("floor", || runtime.block_on(mean(time, async || floor()))),
     ];
     let work = format!("Library: a route that echoes {:.0}", ByteSize(size as u64));

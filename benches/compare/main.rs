@@ -1,5 +1,7 @@
 //! Runs wakehost, its peers and the floor on the same work. `docs/performance.md` has the method.
 
+mod authoring;
+mod bare;
 mod bench;
 mod chart;
 mod client;
@@ -51,12 +53,14 @@ const ROWS: &[Row] = &[
     ("compare/mcp-stdio", mcp::over_stdio),
     ("compare/mcp-spawn", mcp::spawn_to_list),
     ("compare/under-load", under_load::third_app),
-    ("wide/rust", |bench| wide::language(bench, "rust", "Rust")),
-    ("wide/typescript", |bench| wide::language(bench, "ts", "TypeScript")),
-    ("wide/python", |bench| wide::language(bench, "python", "Python")),
-    ("wide/golang", |bench| wide::language(bench, "go", "Go")),
-    ("wide/clang", |bench| wide::language(bench, "c", "C")),
+    ("wide/rust", |bench| wide::language(bench, wide::RUST)),
+    ("wide/typescript", |bench| wide::language(bench, wide::TYPESCRIPT)),
+    ("wide/python", |bench| wide::language(bench, wide::PYTHON)),
+    ("wide/golang", |bench| wide::language(bench, wide::GO)),
+    ("wide/clang", |bench| wide::language(bench, wide::C)),
     ("wide/data", wide::data),
+    ("wide/fan-out", wide::fan_out),
+    ("wide/large-commits", under_load::beside_large_commits),
     ("growth/sessions", growth::sessions),
     ("growth/keys", growth::keys),
     ("growth/wakes", growth::wakes),

@@ -81,20 +81,23 @@ fn check(reply: &[u8]) -> Result<u64> {
     Ok(right.with_context(|| format!("a wrong reply: {}", String::from_utf8_lossy(reply)))?.id)
 }
 
+/// The path of the chat's endpoint, and the header lines of a client that has been initialized there.
+pub async fn endpoint(server: &Server, kind: Kind) -> Result<(String, String)> {
+    let path = match kind {
+        Kind::Wakehost => path_of(&mut server.connect().await?, "/v1/sessions/chat/mcp").await?,
+        _ => "/mcp".into(),
+    };
+    let mut first = Connection::open(server.port, HEADERS).await?;
+    first.call("POST", &path, INITIALIZE).await?;
+    let session = first.mcp_session.map(|id| format!("mcp-session-id: {id}\r\n"));
+    let headers = format!("{HEADERS}{}", session.unwrap_or_default());
+    Connection::open(server.port, &headers).await?.call("POST", &path, INITIALIZED).await?;
+    Ok((path, headers))
+}
+
 fn http_caller(bench: &Bench, kind: Kind) -> Result<Side<'_>> {
     let (server, _) = Server::running(bench, kind, &bench.folder()?)?;
-    let (path, headers) = client::run(bench, Core::Client, async || {
-        let path = match kind {
-            Kind::Wakehost => path_of(&mut server.connect().await?, "/v1/sessions/chat/mcp").await?,
-            _ => "/mcp".into(),
-        };
-        let mut first = Connection::open(server.port, HEADERS).await?;
-        first.call("POST", &path, INITIALIZE).await?;
-        let session = first.mcp_session.map(|id| format!("mcp-session-id: {id}\r\n"));
-        let headers = format!("{HEADERS}{}", session.unwrap_or_default());
-        Connection::open(server.port, &headers).await?.call("POST", &path, INITIALIZED).await?;
-        Ok((path, headers))
-    })?;
+    let (path, headers) = client::run(bench, Core::Client, async || endpoint(&server, kind).await)?;
     let mut next = 2;
     Ok(side(kind.name(), move || {
         let server = &server;

@@ -100,7 +100,19 @@ impl Server {
             Some(url) => Url::parse(url)?.port(),
             None => serde_json::from_value(ready["port"].clone())?,
         };
-        let control = format!("authorization: Bearer {}\r\n", ready["token"].as_str().unwrap_or("none"));
+        Self::new(kind, process, port, ready["token"].as_str().unwrap_or("none"))
+    }
+
+    /// Returns once `wakehost dev` has printed its address.
+    pub fn workbench(bench: &Bench, command: &mut Command) -> Result<Self> {
+        let mut process = Process::spawn(bench, Core::Any, command)?;
+        let url = Url::parse(&process.line()?)?;
+        let token = url.fragment().and_then(|it| it.strip_prefix("token=")).context("there is no token")?;
+        Self::new(Kind::Wakehost, process, url.port(), token)
+    }
+
+    fn new(kind: Kind, process: Process, port: Option<u16>, token: &str) -> Result<Self> {
+        let control = format!("authorization: Bearer {token}\r\n");
         Ok(Self { kind, process, port: port.context("the server names no port")?, control })
     }
 

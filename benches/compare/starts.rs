@@ -5,11 +5,12 @@ use std::time::Instant;
 use anyhow::Result;
 use tokio::runtime::Runtime;
 
+use crate::bare::{BARE, Bare};
 use crate::bench::Bench;
 use crate::client;
 use crate::extism::Extism;
 use crate::figure::{Figure, Side, Unit, median, side};
-use crate::floor::{Count, Echo};
+use crate::floor::Echo;
 use crate::library::{Embedded, expect, payload};
 use crate::process::Core;
 use crate::server::{Kind, Server, first_reply};
@@ -19,29 +20,30 @@ const LESS_COMMIT: &str = "wakehost less one commit";
 /// Every side has its code compiled already, but for Node, which cannot.
 pub fn service(bench: &Bench) -> Result<Vec<Figure>> {
     let (runtime, body, time) = (Runtime::new()?, payload(64), bench.time(200));
-    let Embedded { app, chat, .. } = &runtime.block_on(Embedded::new(bench, &bench.guest("rust")?))?;
-    let (extism, floor, count) =
-        (Extism::compile(bench)?, Echo::compile()?, Count::create(&bench.folder()?)?);
+    let Embedded { host, app, chat, .. } = &runtime.block_on(Embedded::new(bench, &bench.guest("echo")?))?;
+    let other = runtime.block_on(host.session("other", "ann"))?;
+    let (extism, bare, floor) = (Extism::compile(bench)?, Bare::compile(bench)?, Echo::compile()?);
+    // The seconds of a start, and of opening another tab after it, which is one commit and nothing else.
     let ours = || {
-        runtime.block_on(async {
-            chat.close(app, true).await?;
+        let (app, chat, other, body) = (app.clone(), chat.clone(), other.clone(), body.clone());
+        // In a task, as a host application's handler would be.
+        runtime.block_on(runtime.spawn(async move {
+            chat.close(&app, true).await?;
             let start = Instant::now();
-            expect(&chat.open(app).await?, "POST", "/echo", body.clone(), &body).await?;
-            Ok(start.elapsed().as_secs_f64())
-        })
+            expect(&chat.open(&app).await?, "POST", "/echo", body.clone(), &body).await?;
+            let started = Instant::now();
+            other.open(&app).await?;
+            anyhow::Ok([started - start, started.elapsed()].map(|time| time.as_secs_f64()))
+        }))?
     };
-    let commit = || seconds(|| count.add(1));
     let sides = vec![
-        side("wakehost", || median(time, ours)),
-        side(LESS_COMMIT, || {
-            // Where noise makes the commit seem longer than the whole, nothing is taken off.
-            let (whole, commit) = (median(time, ours)?, median(time / 4, commit)?);
-            Ok(if commit < whole { whole - commit } else { whole })
-        }),
+        side("wakehost", || median(time, || ours().map(|[start, _]| start))),
+        side(LESS_COMMIT, || median(time, || ours().map(|[start, commit]| start - commit))),
         side("Extism", || {
             median(time, || seconds(|| extism.start().and_then(|mut it| it.echo(&body).map(|()| it))))
         }),
         restart(bench, Kind::Node)?,
+        side(BARE, || median(time, || seconds(|| bare.start(&body).and_then(|mut it| it().map(|()| it))))),
         side("floor", || {
             median(time, || seconds(|| floor.start(&body).and_then(|mut it| it().map(|()| it))))
         }),

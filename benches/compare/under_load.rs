@@ -45,6 +45,30 @@ pub fn third_app(bench: &Bench) -> Result<Vec<Figure>> {
     Ok(vec![p99("read", 0), p99("durable write", 1), memory.at_most(3.0 * limit + f64::from(100 << 20))])
 }
 
+/// All apps share one writer, so a write waits for the commits ahead of it, however large.
+pub fn beside_large_commits(bench: &Bench) -> Result<Vec<Figure>> {
+    let server = Server::empty(bench, Kind::Wakehost, Core::Any)?;
+    let rounds = client::run(bench, Core::Any, async || {
+        let (tab, flooder) =
+            (server.add(bench, "rust", "bench").await?, server.add(bench, "rust", HOGS[0]).await?);
+        let flood = async {
+            let mut page = Connection::open(server.port, "").await?;
+            loop {
+                page.call("POST", &format!("{flooder}api/flood"), "").await?;
+            }
+        };
+        tokio::select! {
+            ended = flood => ended,
+            rounds = third(&server, &tab, bench.time(3000), bench.rounds().min(3)) => rounds,
+        }
+    })?;
+    let p99 = |(index, what)| {
+        let work = format!("Beside an app that commits 15 MiB at a time: p99 of another's {what}");
+        Figure::of(&work, Unit::Seconds, rounds.iter().map(|round: &[f64; 2]| round[index]))
+    };
+    Ok([(0, "read"), (1, "durable write")].map(p99).into())
+}
+
 /// Calls again whenever the host has ended the call. It returns only with an error.
 async fn hog<T>(server: &Server, tab: &str) -> Result<T> {
     let mut page = Connection::open(server.port, "").await?;

@@ -1,4 +1,4 @@
-//! The work of every benchmark, as an author would write it.
+//! The work of most benchmarks, as an author would write it.
 
 use std::fs::{self, File};
 use std::hint::black_box;
@@ -8,7 +8,6 @@ use wakehost_guest::prelude::*;
 
 app!(
     App::new()
-        .post("/echo", |_, request| Ok(request.body))
         .get("/store/{key}", |ctx, request| {
             Ok(ctx.host.store.get_bytes(request.param("key"))?.unwrap_or_default())
         })
@@ -24,6 +23,7 @@ app!(
         .put("/files/{name}", |_, request| Ok(fs::write(path(request.param("name")), &request.body)?))
         .post("/publish", |ctx, request| ctx.host.events.to_everyone("news", &request.json::<u64>()?))
         .post("/hog", hog)
+        .post("/flood", flood)
 );
 
 #[derive(Deserialize, JsonSchema)]
@@ -107,4 +107,10 @@ fn hog(ctx: &Ctx, _: Request) -> Result {
         _ = ctx.host.store.set_bytes(&format!("hog-{}", round % 128), &block);
     }
     Ok(())
+}
+
+/// Commits nearly as much as one call may.
+fn flood(ctx: &Ctx, _: Request) -> Result {
+    let round = raise(ctx, "floods")?;
+    ctx.host.store.set_bytes("flood", &vec![round as u8; 15 << 20])
 }
