@@ -25,14 +25,15 @@ pub struct Extism {
 pub struct Plugin<'a>(&'a Extism, Handle);
 
 impl Extism {
-    pub fn compile(bench: &Bench) -> Result<Self> {
+    /// A mini app needs WASI, for its clock, its random numbers and its files, and Extism's README turns it on.
+    pub fn compile(bench: &Bench, with_wasi: bool) -> Result<Self> {
         type Compile = unsafe extern "C" fn(*const u8, u64, *const Handle, u64, bool, Message) -> Handle;
         let wasm = bench.extism_plugin()?;
         // SAFETY: the signatures are those of the pinned version. The library has threads, and is never unloaded.
         unsafe {
             let library = Box::leak(Box::new(Library::new(bench.extism()?)?));
             let compile = library.get::<Compile>("extism_compiled_plugin_new")?;
-            let compiled = compile(wasm.as_ptr(), wasm.len() as u64, null(), 0, false, &mut null_mut());
+            let compiled = compile(wasm.as_ptr(), wasm.len() as u64, null(), 0, with_wasi, &mut null_mut());
             ensure!(!compiled.is_null(), "Extism cannot compile the plugin");
             Ok(Self {
                 compiled,

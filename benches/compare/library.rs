@@ -65,7 +65,7 @@ pub fn payload(size: usize) -> Bytes {
 pub fn echo(bench: &Bench, size: usize, target: f64) -> Result<Vec<Figure>> {
     let (runtime, body, time) = (Runtime::new()?, payload(size), bench.time(250));
     let ours = runtime.block_on(Embedded::new(bench, &bench.guest("echo")?))?;
-    let extism = Extism::compile(bench)?;
+    let extism = Extism::compile(bench, true)?;
     let (mut plugin, mut floor) = (extism.start()?, Echo::compile()?.start(&body)?);
     let mut bare = Bare::compile(bench)?.start(&body)?;
     let sides = vec![

@@ -100,6 +100,12 @@ struct Options {
 }
 
 fn main() -> Result<()> {
+    // With backtraces on, Extism captures one in every call, and takes two to three times as long.
+    // SAFETY: no other thread runs yet.
+    #[allow(unsafe_code)]
+    unsafe {
+        std::env::set_var("RUST_LIB_BACKTRACE", "0")
+    };
     let options = Options::parse();
     if let [mode, folder] = &options.floor[..] {
         return floor::run(mode, folder.as_ref());

@@ -22,7 +22,13 @@ pub fn service(bench: &Bench) -> Result<Vec<Figure>> {
     let (runtime, body, time) = (Runtime::new()?, payload(64), bench.time(200));
     let Embedded { host, app, chat, .. } = &runtime.block_on(Embedded::new(bench, &bench.guest("echo")?))?;
     let other = runtime.block_on(host.session("other", "ann"))?;
-    let (extism, bare, floor) = (Extism::compile(bench)?, Bare::compile(bench)?, Echo::compile()?);
+    let (bare, floor, body) = (Bare::compile(bench)?, Echo::compile()?, &body);
+    let extism = |name, with_wasi| {
+        let extism = Extism::compile(bench, with_wasi)?;
+        anyhow::Ok(side(name, move || {
+            median(time, || seconds(|| extism.start().and_then(|mut it| it.echo(body).map(|()| it))))
+        }))
+    };
     // The seconds of a start, and of opening another tab after it, which is one commit and nothing else.
     let ours = || {
         let (app, chat, other, body) = (app.clone(), chat.clone(), other.clone(), body.clone());
@@ -39,14 +45,11 @@ pub fn service(bench: &Bench) -> Result<Vec<Figure>> {
     let sides = vec![
         side("wakehost", || median(time, || ours().map(|[start, _]| start))),
         side(LESS_COMMIT, || median(time, || ours().map(|[start, commit]| start - commit))),
-        side("Extism", || {
-            median(time, || seconds(|| extism.start().and_then(|mut it| it.echo(&body).map(|()| it))))
-        }),
+        extism("Extism", true)?,
+        extism("Extism without WASI", false)?,
         restart(bench, Kind::Node)?,
-        side(BARE, || median(time, || seconds(|| bare.start(&body).and_then(|mut it| it().map(|()| it))))),
-        side("floor", || {
-            median(time, || seconds(|| floor.start(&body).and_then(|mut it| it().map(|()| it))))
-        }),
+        side(BARE, || median(time, || seconds(|| bare.start(body).and_then(|mut it| it().map(|()| it))))),
+        side("floor", || median(time, || seconds(|| floor.start(body).and_then(|mut it| it().map(|()| it))))),
     ];
     let work = "Starting an installed app's service, to its first reply";
     let figure = Figure::measure(bench, work, Unit::Seconds, sides)?;

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::filesystem::WasiFilesystemCtxView;
-use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use super::data_dir::{DataDir, Files, FilesView};
 use super::memory::MemoryLimit;
 use super::output::Output;
 use crate::call::{Call, Level};
-use crate::contract::error::{Error, Result};
 
 /// The random bytes that one request may ask for.
 const RANDOM_BYTES: u64 = 1024 * 1024;
@@ -29,7 +28,7 @@ pub(super) struct Guest {
 }
 
 impl Guest {
-    pub fn new(call: Call, data_dir: &Arc<DataDir>) -> Result<Self> {
+    pub fn new(call: Call, data_dir: &Arc<DataDir>) -> Self {
         let home = &call.home;
         let outputs = [Level::Info, Level::Warn].map(|level| Output::new(home.clone(), level));
         let wasi = WasiCtx::builder()
@@ -39,17 +38,13 @@ impl Guest {
             .allow_udp(false)
             .allow_ip_name_lookup(false)
             .max_random_size(RANDOM_BYTES)
-            // What is left to wasmtime-wasi only looks at entries, which is quicker than a change of thread.
-            .allow_blocking_current_thread(true)
-            .preopened_dir(&data_dir.path, "/data", FsPerms::ReadWrite)
-            .map_err(|cause| Error::storage("open the app's dataDir", cause))?
             .build();
         let (mut table, mut http) = (ResourceTable::new(), WasiHttpCtx::new());
         http.set_field_size_limit(HEADER_BYTES);
         // A file has two streams, and each of those a pollable. A guest that holds more than that traps.
         table.set_max_capacity(home.limits().handles.saturating_mul(5).saturating_add(64));
         let (memory, files) = (MemoryLimit::new(home.clone()), Files::new(data_dir.clone()));
-        Ok(Self { call, memory, outputs, wasi, http, table, files })
+        Self { call, memory, outputs, wasi, http, table, files }
     }
 
     pub fn files(&mut self) -> FilesView<'_> {

@@ -49,7 +49,7 @@ impl Instance {
         let runtime = runtime()?;
         let bounds = Bounds { home: call.home.clone(), ticker: &runtime.ticker, stop };
         let body = usize::try_from(bounds.home.limits().body.as_u64()).unwrap_or(usize::MAX);
-        let mut store = Store::new(&runtime.engine, Guest::new(call, data_dir)?);
+        let mut store = Store::new(&runtime.engine, Guest::new(call, data_dir));
         store.limiter(|guest| &mut guest.memory);
         // What is a little too large gets an error from its own check. Only what is far beyond traps.
         store.set_hostcall_fuel(body.saturating_add(body / 2).saturating_add(1024 * 1024));

@@ -3,6 +3,7 @@
 use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
@@ -24,22 +25,27 @@ struct Lines {
     level: Level,
     /// The line so far.
     unfinished: Mutex<Vec<u8>>,
+    /// Spares the lock to the many calls that print nothing.
+    is_used: AtomicBool,
 }
 
 impl Output {
     pub fn new(home: Arc<Home>, level: Level) -> Self {
-        Self(Arc::new(Lines { home, level, unfinished: Mutex::default() }))
+        Self(Arc::new(Lines { home, level, unfinished: Mutex::default(), is_used: AtomicBool::new(false) }))
     }
 
     /// Logs the line that a call has left unfinished.
     pub fn finish_line(&self) {
-        let mut line = self.0.unfinished.lock();
-        if !line.is_empty() {
+        if self.0.is_used.load(Relaxed)
+            && let mut line = self.0.unfinished.lock()
+            && !line.is_empty()
+        {
             self.log(&mut line);
         }
     }
 
     fn take(&self, bytes: &[u8]) {
+        self.0.is_used.store(true, Relaxed);
         let mut line = self.0.unfinished.lock();
         for part in bytes.split_inclusive(|byte| *byte == b'\n') {
             // The rest of a longer line is dropped, not split off: a split could fall within a secret.

@@ -168,6 +168,9 @@ impl Installed {
                 Ok(())
             };
             let mut main = service.main.lock().await;
+            // It waits for the lane. Spawned now, it gets going while the commit is under way, and not after it.
+            let bell = self.home.ledger.state().notice_bell(app);
+            tokio::spawn(service.clone().attend(bell));
             if let Err(error) = service.adopt(&mut main, program, rights, scopes, also).await {
                 service.end(None);
                 return Err(error);
@@ -179,8 +182,6 @@ impl Installed {
         // Where the app has loaded, and the caller's session or the disk has failed, the app is not at fault.
         *self.failure.lock() = started.as_ref().err().filter(|_| admitted.is_none()).map(Error::to_string);
         if let Ok(service) = &started {
-            let bell = self.home.ledger.state().notice_bell(app);
-            tokio::spawn(service.clone().attend(bell));
             self.start_timers(service);
             self.hub.signal(hub::RESET);
         }

@@ -60,17 +60,16 @@ impl Service {
     pub(super) async fn ready<'a>(
         self: &Arc<Self>,
         main: &'a mut Main,
-        scope: &Id,
+        scope: &str,
         notices: usize,
     ) -> Result<&'a mut Instance> {
-        let is_ready = notices == 0
-            && main.instance.as_ref().is_some_and(|instance| !instance.is_stale())
-            && self.rights.read().tools.has_scope(scope)
-            && !self.backlog.is_over(self.home.limits());
-        if !is_ready {
-            Box::pin(self.prepare(main, scope, notices)).await?;
+        let is_fit =
+            |instance: &mut Instance| !instance.is_stale() && instance.call().rights.tools.has_scope(scope);
+        if notices > 0 || self.backlog.is_over(self.home.limits()) || !self.current(main).is_ok_and(is_fit) {
+            Box::pin(self.prepare(main, &scope.into(), notices)).await?;
+            return self.current(main);
         }
-        self.current(main)
+        Ok(main.instance.as_mut().expect("it is fit"))
     }
 
     /// Handles the notices that wait, and waits until all that the app has committed is durable.

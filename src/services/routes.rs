@@ -49,10 +49,10 @@ impl Service {
         if !is_user {
             self.readmit(&tab.user).await?;
         }
-        let scope = chat.as_ref().map(|chat| chat.scope.clone()).unwrap_or_default();
-        let instance = self.ready(&mut main, &scope, notices).await?;
+        let scope = chat.as_ref().map_or("", |chat| &chat.scope);
+        let instance = self.ready(&mut main, scope, notices).await?;
         let session_id = chat.as_ref().map(|chat| &*chat.id);
-        let caller = Caller { user_id: &tab.user, session_id, scope: &scope, delivery: None };
+        let caller = Caller { user_id: &tab.user, session_id, scope, delivery: None };
         let (method, path) = (request.method().as_str(), &request.uri().path()[base..]);
         let ran =
             instance.route(caller, Request { method, path, query: &query, headers: &headers, body }).await;

@@ -131,9 +131,9 @@ impl Service {
     pub(super) async fn attend(self: Arc<Self>, bell: Arc<Notify>) {
         let notices = async {
             loop {
-                match self.settle().await {
-                    Ok(()) => bell.notified().await,
-                    Err(_) => tokio::time::sleep(RETRY).await,
+                bell.notified().await;
+                while self.settle().await.is_err() {
+                    tokio::time::sleep(RETRY).await;
                 }
             }
         };

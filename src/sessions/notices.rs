@@ -77,9 +77,12 @@ impl State {
         self.notices.queues.group(app).next()
     }
 
-    /// What rings, from now on, when the app gets a notice. Only the latest bell does.
+    /// What rings when the app gets a notice, and at once if it has any. Only the latest bell does.
     pub fn notice_bell(&mut self, app: &Id) -> Arc<Notify> {
         let bell = Arc::new(Notify::new());
+        if self.notices_waiting(app) > 0 {
+            bell.notify_one();
+        }
         self.notices.bells.insert(app.clone(), bell.clone());
         bell
     }

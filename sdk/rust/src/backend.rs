@@ -22,6 +22,8 @@ thread_local! {
     static APP: OnceCell<App> = const { OnceCell::new() };
     /// The tools loaded so far. For a repeated name, the latest load wins.
     static TOOLS: RefCell<BTreeMap<String, Tool>> = const { RefCell::new(BTreeMap::new()) };
+    /// The running route's method and path, for the log: its handler takes the request.
+    static ROUTE: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
 impl<D: Define> Backend<D> {
@@ -47,9 +49,12 @@ impl<D: Define> Guest for Backend<D> {
     fn route(caller: Caller, request: exported::Request) -> Result<exported::Response, String> {
         STAGED.set(false);
         let exported::Request { method, path, query, headers, body } = request;
+        ROUTE.with_borrow_mut(|route| {
+            route.clear();
+            route.extend([&method, " ", &path]);
+        });
         let answer = Self::with_app(|app| {
             let (handler, params) = app.router.find(&method, &path)?;
-            let (method, path) = (method.clone(), path.clone());
             handler(&Ctx::new(caller), crate::Request { method, path, query, headers, body, params })
         });
         let Response { status, headers, body } = match answer {
@@ -58,7 +63,7 @@ impl<D: Define> Guest for Backend<D> {
             Err(Error(Kind::Refusal { status, message })) if !STAGED.get() => {
                 Response::refusal(status, &message)
             }
-            Err(error) => return Err(error.report(format_args!("{method} {path}"))),
+            Err(error) => return Err(ROUTE.with_borrow(|route| error.report(format_args!("{route}")))),
         };
         Ok(exported::Response { status, headers, body })
     }

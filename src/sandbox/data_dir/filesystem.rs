@@ -1,4 +1,4 @@
-//! `wasi:filesystem/types`: ours where it counts toward a limit, and wasmtime-wasi's where it only looks.
+//! `wasi:filesystem`: ours where it counts toward a limit, and wasmtime-wasi's where it only looks.
 
 use std::sync::Arc;
 use std::{fs, io};
@@ -7,6 +7,7 @@ use cap_std::fs::{Dir, ReadDir};
 use foldhash::HashMap;
 use wasmtime::component::{HasData, Linker, Resource};
 use wasmtime_wasi::filesystem::{self, Descriptor, WasiFilesystemCtxView};
+use wasmtime_wasi::p2::bindings::filesystem::preopens;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     self, Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry, DirectoryEntryStream,
     ErrorCode, HostDescriptor, MetadataHashValue, NewTimestamp, OpenFlags, PathFlags,
@@ -19,6 +20,7 @@ use super::file::{CHUNK, OpenFile};
 use super::streams::{Reader, Writer};
 use super::{DataDir, Failure};
 use crate::call::HeldHandle;
+use crate::contract::error::Error;
 
 /// Longer than any system takes, and short enough that resolving it is quick.
 const PATH_LENGTH: usize = 4096;
@@ -28,13 +30,15 @@ type Fd = Resource<Descriptor>;
 /// What one instance has open, by descriptor.
 pub(in crate::sandbox) struct Files {
     data_dir: Arc<DataDir>,
+    /// Opened when the guest first asks for it, which most never do.
+    root: Option<filesystem::Dir>,
     files: HashMap<u32, Arc<OpenFile>>,
     folders: HashMap<u32, HeldHandle>,
 }
 
 impl Files {
     pub fn new(data_dir: Arc<DataDir>) -> Self {
-        Self { data_dir, files: HashMap::default(), folders: HashMap::default() }
+        Self { data_dir, root: None, files: HashMap::default(), folders: HashMap::default() }
     }
 }
 
@@ -58,7 +62,27 @@ pub(in crate::sandbox) fn link<T: Send>(
     linker: &mut Linker<T>,
     view: fn(&mut T) -> FilesView<'_>,
 ) -> wasmtime::Result<()> {
+    preopens::add_to_linker::<T, Files>(linker, view)?;
     types::add_to_linker::<T, Files>(linker, view)
+}
+
+impl preopens::Host for FilesView<'_> {
+    fn get_directories(&mut self) -> wasmtime::Result<Vec<(Fd, String)>> {
+        let root = match &self.open.root {
+            Some(root) => root,
+            None => {
+                let root = Dir::open_ambient_dir(&self.open.data_dir.path, cap_std::ambient_authority());
+                let root = root.map_err(|cause| Error::storage("open the app's dataDir", cause))?;
+                self.open.root.insert(opened_folder(root.into_std_file(), OpenMode::READ | OpenMode::WRITE))
+            }
+        };
+        Ok(vec![(self.wasi.table.push(Descriptor::Dir(root.clone()))?, "/data".into())])
+    }
+}
+
+/// What is left to wasmtime-wasi only looks at entries, which is quicker than a change of thread.
+fn opened_folder(folder: fs::File, mode: OpenMode) -> filesystem::Dir {
+    filesystem::Dir::new(folder, FsPerms::ReadWrite, mode, true)
 }
 
 impl From<&Failure> for ErrorCode {
@@ -228,12 +252,7 @@ impl HostDescriptor for FilesView<'_> {
             }
         };
         let Some(node) = node else {
-            let fd = self.wasi.table.push(Descriptor::Dir(filesystem::Dir::new(
-                file.into_std(),
-                FsPerms::ReadWrite,
-                mode,
-                true,
-            )))?;
+            let fd = self.wasi.table.push(Descriptor::Dir(opened_folder(file.into_std(), mode)))?;
             self.open.folders.insert(fd.rep(), handle);
             return Ok(fd);
         };

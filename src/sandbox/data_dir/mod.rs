@@ -29,7 +29,7 @@ const ENTRY_BYTES: u64 = 4096;
 
 pub(crate) struct DataDir {
     home: Arc<Home>,
-    pub(super) path: PathBuf,
+    path: PathBuf,
     /// The folder's own id, once it has been measured. Whatever adds, removes or opens an entry holds this.
     root: Mutex<Option<FileId>>,
     /// The files that either instance has open.
