@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use wasmtime::{CacheStore, Config};
 
-/// Past this many bytes, all are forgotten. A Python guest's take about a fifth of it.
+/// Past this many bytes, all are forgotten.
 const KEPT: usize = 256 << 20;
 
 static FUNCTIONS: OnceLock<Arc<Functions>> = OnceLock::new();
