@@ -122,14 +122,17 @@ async fn converse(stream: TcpStream, site: Arc<Site>, peer: Arc<Peer>) {
     _ = stream.set_nodelay(true);
     let writer = peer.clone();
     let stream = Socket { stream, on_write: move || writer.quiet_sweeps.store(0, Relaxed) };
-    let (site, peer) = (&*site, &*peer);
+    let (site, peer, id) = (&*site, &*peer, Arc::as_ptr(&peer).addr());
     let service = service_fn(|request: http::Request<Incoming>| async move {
         peer.has_asked.store(true, Relaxed);
         peer.awaits_answer.store(true, Relaxed);
         let response = site.respond(&mut request.map(Body::new), &peer.last_policy).await;
         // Under load, this lets all calls that are ready run before their answers are sent. Each kind of work then
         // finds its code in the cache, and a client with many connections is woken once.
-        task::yield_now().await;
+        // A lone connection has nothing to gain by it, and would wait behind any guest that computes.
+        if site.latest_asker.swap(id, Relaxed) != id {
+            task::yield_now().await;
+        }
         peer.awaits_answer.store(false, Relaxed);
         Ok::<_, Infallible>(response)
     });

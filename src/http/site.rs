@@ -1,6 +1,7 @@
 //! Sends each request to a tab or to the router. The hot paths pass through no middleware.
 
 use std::net::SocketAddr;
+use std::sync::atomic::AtomicUsize;
 
 use axum::Router;
 use axum::extract::Request;
@@ -23,6 +24,8 @@ pub(super) struct Site {
     body_limit: BodyLimit,
     tabs: Tabs,
     router: TowerToHyperService<Router>,
+    /// Stands for the connection that was answered last.
+    pub latest_asker: AtomicUsize,
 }
 
 impl Site {
@@ -34,6 +37,7 @@ impl Site {
             body_limit: BodyLimit::of_control_api(host.limits()),
             tabs: Tabs::new(host),
             router: TowerToHyperService::new(router),
+            latest_asker: AtomicUsize::new(0),
         }
     }
 

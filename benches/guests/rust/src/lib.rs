@@ -8,6 +8,7 @@ use wakehost_guest::prelude::*;
 
 app!(
     App::new()
+        .post("/echo", |_, request| Ok(request.body))
         .get("/store/{key}", |ctx, request| {
             Ok(ctx.host.store.get_bytes(request.param("key"))?.unwrap_or_default())
         })
