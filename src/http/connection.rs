@@ -126,11 +126,13 @@ async fn converse(stream: TcpStream, site: Arc<Site>, peer: Arc<Peer>) {
     let service = service_fn(|request: http::Request<Incoming>| async move {
         peer.has_asked.store(true, Relaxed);
         peer.awaits_answer.store(true, Relaxed);
+        // hyper drops an answer if the client leaves during the yield below, and with it a turn would be lost.
+        let is_page = request.uri().path().starts_with("/t/");
         let response = site.respond(&mut request.map(Body::new), &peer.last_policy).await;
         // Under load, this lets all calls that are ready run before their answers are sent. Each kind of work then
         // finds its code in the cache, and a client with many connections is woken once.
         // A lone connection has nothing to gain by it, and would wait behind any guest that computes.
-        if site.latest_asker.swap(id, Relaxed) != id {
+        if is_page && site.latest_asker.swap(id, Relaxed) != id {
             task::yield_now().await;
         }
         peer.awaits_answer.store(false, Relaxed);

@@ -24,7 +24,7 @@ pub(super) struct Site {
     body_limit: BodyLimit,
     tabs: Tabs,
     router: TowerToHyperService<Router>,
-    /// Stands for the connection that was answered last.
+    /// Stands for the connection whose page was answered last.
     pub latest_asker: AtomicUsize,
 }
 
