@@ -6,15 +6,15 @@ use wasmtime::component::{Component, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
-use self::exports::wakehost::host::backend::{Caller, Request};
+use self::exports::wakehost::host::packed::Lengths;
 use crate::bench::Bench;
 
-wasmtime::component::bindgen!({ path: "wit", world: "mini-app" });
+wasmtime::component::bindgen!({ path: "wit", world: "packed-mini-app" });
 
 pub const BARE: &str = "our guest on bare wasmtime";
 
 /// The compiled guest.
-pub struct Bare(MiniAppPre<Wasi>);
+pub struct Bare(PackedMiniAppPre<Wasi>);
 
 struct Wasi(WasiCtx, ResourceTable);
 
@@ -44,7 +44,7 @@ impl Bare {
                     ours.func_new(name, |_, _, _, _| wasmtime::bail!("the echo calls no import"))?;
                 }
             }
-            MiniAppPre::new(linker.instantiate_pre(&component)?)
+            PackedMiniAppPre::new(linker.instantiate_pre(&component)?)
         };
         link().map(Self).map_err(Error::msg)
     }
@@ -54,12 +54,10 @@ impl Bare {
         let mut store = Store::new(self.0.engine(), Wasi(WasiCtx::builder().build(), ResourceTable::new()));
         let app = self.0.instantiate(&mut store).map_err(Error::msg)?;
         app.wakehost_host_backend().call_load(&mut store, "").map_err(Error::msg)?.map_err(Error::msg)?;
-        let (user_id, session_id) = ("ann".into(), Some("chat".into()));
-        let caller = Caller { user_id, session_id, scope: String::new(), delivery: None };
-        let (method, path, query) = ("POST".into(), "/echo".into(), String::new());
-        let request = Request { method, path, query, headers: Vec::new(), body: body.into() };
+        let lengths = Lengths { path: 5, query: 0, method: 4, user_id: 3, session_id: 4, scope: 0 };
         Ok(move || {
-            let response = app.wakehost_host_backend().call_route(&mut store, &caller, &request);
+            let response =
+                app.wakehost_host_packed().call_route(&mut store, "/echoPOSTannchat", lengths, Some(body));
             ensure!(response.map_err(Error::msg)?.map_err(Error::msg)?.body == body, "the echo differs");
             Ok(())
         })

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 use lru::LruCache;
@@ -19,6 +20,7 @@ const CACHE_BYTES: usize = 4 * 1024 * 1024;
 const CACHED_VALUE: usize = CACHE_BYTES / 16;
 /// What an entry of the cache takes, beside its key and value.
 const CACHE_OVERHEAD: usize = 128;
+const UNSETTLED: u64 = u64::MAX;
 
 pub(crate) struct Data {
     app: Id,
@@ -26,6 +28,8 @@ pub(crate) struct Data {
     quota: Arc<Quota>,
     /// Held while the disk is read, too, so that a value that is being replaced never enters the cache.
     memory: Mutex<Memory>,
+    /// The count of failures while no commit is under way, and else [`UNSETTLED`]. It spares most calls the lock.
+    at_rest: AtomicU64,
 }
 
 struct Memory {
@@ -50,7 +54,7 @@ impl Data {
         quota.bytes.adjust(ledger.state().store_usage(&app) as i64);
         let (pending, commits, cache) = (BTreeMap::new(), VecDeque::new(), LruCache::unbounded());
         let memory = Mutex::new(Memory { pending, commits, failures: 0, cache, cached_bytes: 0 });
-        Self { app, ledger, quota, memory }
+        Self { app, ledger, quota, memory, at_rest: AtomicU64::new(0) }
     }
 
     pub fn get(&self, key: &str) -> Result<Option<Bytes>> {
@@ -84,11 +88,17 @@ impl Data {
 
     /// How many of the app's commits have failed.
     pub fn failures(&self) -> u64 {
-        self.settled().failures
+        match self.at_rest.load(Ordering::Acquire) {
+            UNSETTLED => self.settled().failures,
+            failures => failures,
+        }
     }
 
     /// The app's latest commit, unless it is durable. It fails if more than `failures` have failed.
     pub fn latest_commit(&self, failures: u64) -> Result<Option<Commit>> {
+        if self.at_rest.load(Ordering::Acquire) == failures {
+            return Ok(None);
+        }
         let memory = self.settled();
         if memory.failures != failures {
             return Err(Error::new(
@@ -102,6 +112,7 @@ impl Data {
     /// Makes a call's writes the store's, for as long as their commit does not fail.
     pub(super) fn apply(&self, commit: &Commit, writes: BTreeMap<Id, Option<Bytes>>, growth: i64) {
         let mut memory = self.memory.lock();
+        self.at_rest.store(UNSETTLED, Ordering::Release);
         let keys = writes.keys().cloned().collect();
         for (key, value) in writes {
             memory.forget(&key);
@@ -136,6 +147,9 @@ impl Data {
             if !succeeded {
                 memory.failures += 1;
                 self.quota.bytes.adjust(-growth);
+            }
+            if memory.commits.is_empty() {
+                self.at_rest.store(memory.failures, Ordering::Release);
             }
             for key in keys {
                 if memory.pending.get(&key).is_some_and(|(latest, _)| latest.is(&commit))

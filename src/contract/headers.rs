@@ -17,7 +17,7 @@ pub(crate) fn take_session_id(query: &str) -> (Option<Cow<'_, str>>, Cow<'_, str
 }
 
 /// Whether a route may see this header of a request. `referer` would hold the tab's address. The `sec-` ones
-/// say nothing that a backend needs, and are half of what a browser sends: each costs two calls into the guest.
+/// say nothing that a backend needs, and are half of what a browser sends.
 pub(crate) fn reaches_route(name: &HeaderName) -> bool {
     let name = name.as_str();
     !is_of_connection(name)

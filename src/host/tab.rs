@@ -59,7 +59,7 @@ impl Tab {
     }
 
     /// The same, for a request whose path has `base` bytes before the route's. In its box, the request
-    /// keeps the call's future small enough for the allocator's quick path.
+    /// is not copied into each future on the way.
     pub(crate) fn route_below(
         &self,
         request: Box<http::Request<Bytes>>,

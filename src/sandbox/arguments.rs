@@ -2,6 +2,10 @@
 
 use wasmtime::component::{ComponentType, Lower};
 
+use super::bindings::exports::wakehost::host::backend;
+use super::bindings::exports::wakehost::host::packed::Lengths;
+use super::{MediaType, Response};
+
 #[derive(ComponentType, Lower)]
 #[component(record)]
 pub(crate) struct Caller<'a> {
@@ -21,6 +25,33 @@ pub(crate) struct Request<'a> {
     pub query: &'a str,
     pub headers: &'a [(&'a str, &'a str)],
     pub body: &'a [u8],
+}
+
+impl Request<'_> {
+    /// Replaces `text` by that of `packed.route`.
+    pub(super) fn pack(&self, caller: &Caller, text: &mut String) -> Lengths {
+        text.clear();
+        let mut add = |part: &str| {
+            text.push_str(part);
+            part.len() as u32
+        };
+        let lengths = Lengths {
+            path: add(self.path),
+            query: add(self.query),
+            method: add(self.method),
+            user_id: add(caller.user_id),
+            session_id: add(caller.session_id.unwrap_or_default()),
+            scope: add(caller.scope),
+        };
+        text.extend(self.headers.iter().flat_map(|(name, value)| [name, ":", value, "\n"]));
+        lengths
+    }
+}
+
+impl From<backend::Response> for Response {
+    fn from(backend::Response { status, headers, body }: backend::Response) -> Self {
+        Self { status, media_type: MediaType::Absent, headers, body }
+    }
 }
 
 #[derive(ComponentType, Lower)]

@@ -13,8 +13,12 @@ use wasmtime::Engine;
 
 use crate::contract::limits::Limits;
 
-/// The time slice: a guest yields its thread at every tick.
+/// The time slice while any guest computes: each yields its thread at every tick.
 const TICK: Duration = Duration::from_millis(1);
+/// The slice while all calls are short. A tick takes some 15 µs from the core that it wakes on.
+const SLOW_TICK: Duration = Duration::from_millis(4);
+/// The quick ticks that follow a guest's computing.
+const QUICK_TICKS: u32 = 1000;
 /// The ticks with no call after which the thread sleeps. Waking it costs the next call a system call.
 const IDLE_TICKS: u32 = 50;
 
@@ -27,6 +31,8 @@ pub(super) struct Ticker {
 struct Activity {
     calls: AtomicUsize,
     asleep: AtomicBool,
+    /// Set by a call that has computed for long, and cleared by the next tick.
+    computes: AtomicBool,
 }
 
 struct Counted<'a>(&'a Activity);
@@ -49,9 +55,11 @@ impl Ticker {
         let activity = Arc::new(Activity::default());
         let watched = activity.clone();
         let tick = move || {
-            let mut idle = 0;
+            let (mut idle, mut quick) = (0, 0_u32);
             loop {
-                thread::sleep(TICK);
+                quick =
+                    if watched.computes.swap(false, SeqCst) { QUICK_TICKS } else { quick.saturating_sub(1) };
+                thread::sleep(if quick > 0 { TICK } else { SLOW_TICK });
                 engine.increment_epoch();
                 idle = if watched.calls.load(SeqCst) == 0 { idle + 1 } else { 0 };
                 if idle > IDLE_TICKS {
@@ -69,7 +77,8 @@ impl Ticker {
     }
 
     /// Runs a guest's call within the limits. Its computing time is the time spent polling it, so what our
-    /// imports do for it counts too. A call that never has to wait sets no timer.
+    /// imports do for it counts too. The first poll is free, and ends at the next tick or, within an import,
+    /// just after that. A call that needs no second poll reads no clock and sets no timer.
     pub fn bounded<F: Future>(
         &self,
         mut call: Pin<&mut F>,
@@ -83,11 +92,14 @@ impl Ticker {
         }
         let (mut computed, mut alarm) = (Duration::ZERO, None::<Pin<Box<_>>>);
         poll_fn(move |context| {
-            let (_counted, resumed) = (&counted, Instant::now());
+            let (Counted(activity), resumed) = (&counted, alarm.is_some().then(Instant::now));
             if let Poll::Ready(output) = call.as_mut().poll(context) {
                 return Poll::Ready(Ok(output));
             }
-            computed += resumed.elapsed();
+            computed += resumed.map_or(Duration::ZERO, |resumed| resumed.elapsed());
+            if computed > TICK / 2 {
+                activity.computes.store(true, SeqCst);
+            }
             if computed > limits.cpu_time {
                 return Poll::Ready(Err(Cut::CpuTime));
             }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use wasmtime::component::{HasSelf, Linker};
 use wasmtime::{Config, Engine, WasmBacktraceDetails};
 
-use super::bindings::MiniApp;
+use super::bindings::PackedMiniApp;
 use super::clock::Ticker;
 use super::guest::Guest;
 use super::{data_dir, outbound};
@@ -52,7 +52,7 @@ fn start() -> wasmtime::Result<Runtime> {
     linker.allow_shadowing(true);
     data_dir::link(&mut linker, Guest::files)?;
     outbound::link(&mut linker)?;
-    MiniApp::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest: &mut Guest| &mut guest.call)?;
+    PackedMiniApp::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest: &mut Guest| &mut guest.call)?;
     Ok(Runtime { ticker: Ticker::start(engine.clone())?, engine, linker })
 }
 

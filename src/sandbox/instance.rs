@@ -4,12 +4,11 @@ use std::pin::{Pin, pin};
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
-use wasmtime::component::TypedFunc;
-use wasmtime::{Store, Trap, UpdateDeadline};
+use wasmtime::{Store, Trap, UpdateDeadline, component};
 
-use super::bindings::MiniApp;
 use super::clock::{Cut, Ticker};
 use super::engine::runtime;
+use super::exports::Exports;
 use super::guest::Guest;
 use super::{Caller, DataDir, Notice, Program, Request, Response, ToolResult};
 use crate::call::{Call, Export, Home, Level};
@@ -19,15 +18,12 @@ use crate::contract::tools::Declaration;
 /// An instance whose call has failed, other than by returning `err`, must be dropped.
 pub(crate) struct Instance {
     store: Store<Guest>,
-    app: MiniApp,
-    route: Func<(Caller<'static>, Request<'static>), Response>,
-    call_tool: Func<(Caller<'static>, &'static str, &'static str), ToolResult>,
-    notify: Func<(Notice<'static>,), ()>,
+    instance: component::Instance,
+    exports: Exports,
+    /// The room for a packed route's text.
+    text: String,
     bounds: Bounds,
 }
-
-/// An export, typed by our borrowing arguments.
-type Func<Arguments, T> = TypedFunc<Arguments, (Result<T, String>,)>;
 
 struct Bounds {
     home: Arc<Home>,
@@ -57,13 +53,9 @@ impl Instance {
             Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
         });
         store.set_epoch_deadline(1);
-        let app = bounds.run(pin!(program.0.instantiate_async(&mut store))).await;
-        let app = bounds.judge(store.data(), app)?;
-        let (backend, same) = (app.wakehost_host_backend(), "the arguments have the WIT's types");
-        let route = backend.func_route().func().typed(&store).expect(same);
-        let call_tool = backend.func_call_tool().func().typed(&store).expect(same);
-        let notify = backend.func_notify().func().typed(&store).expect(same);
-        Ok(Self { store, app, route, call_tool, notify, bounds })
+        let started = bounds.run(pin!(program.0.component.instantiate_async(&mut store))).await;
+        let instance = bounds.judge(store.data(), started)?;
+        Ok(Self { store, instance, exports: program.0.exports.clone(), text: String::new(), bounds })
     }
 
     pub fn call(&mut self) -> &mut Call {
@@ -77,8 +69,8 @@ impl Instance {
 
     pub async fn load(&mut self, scope: &str) -> Returned<Vec<Declaration>> {
         self.begin(Export::Load);
-        let ran =
-            self.bounds.run(pin!(self.app.wakehost_host_backend().call_load(&mut self.store, scope))).await;
+        let load = self.exports.load.bind(self.instance, &mut self.store)?;
+        let ran = self.bounds.run(pin!(load.call_async(&mut self.store, (scope,)))).await;
         let declare = |tool: super::bindings::exports::wakehost::host::backend::Tool| Declaration {
             name: tool.name,
             description: tool.description,
@@ -87,34 +79,43 @@ impl Instance {
             sealed: tool.sealed,
             annotations: tool.annotations,
         };
-        Ok(self.bounds.judge(self.store.data(), ran)?.map(|tools| tools.into_iter().map(declare).collect()))
+        Ok(self.bounds.judge(self.store.data(), ran)?.0.map(|tools| tools.into_iter().map(declare).collect()))
     }
 
-    pub async fn route(&mut self, caller: Caller<'_>, request: Request<'_>) -> Returned<Response> {
+    pub async fn route(&mut self, caller: &Caller<'_>, request: &Request<'_>) -> Returned<Response> {
         self.begin(Export::Route);
-        let ran = self.bounds.run(pin!(self.route.call_async(&mut self.store, (caller, request)))).await;
+        let Some(packed) = &mut self.exports.packed_route else {
+            let route = self.exports.route.bind(self.instance, &mut self.store)?;
+            let mut call = Box::pin(route.call_async(&mut self.store, (caller, request)));
+            let ran = self.bounds.run(call.as_mut()).await;
+            drop(call);
+            return Ok(self.bounds.judge(self.store.data(), ran)?.0.map(Response::from));
+        };
+        let route = packed.bind(self.instance, &mut self.store)?;
+        let lengths = request.pack(caller, &mut self.text);
+        let arguments = (&*self.text, lengths, Some(request.body).filter(|body| !body.is_empty()));
+        let ran = self.bounds.run(pin!(route.call_async(&mut self.store, arguments))).await;
         Ok(self.bounds.judge(self.store.data(), ran)?.0)
     }
 
     pub async fn call_tool(&mut self, caller: Caller<'_>, name: &str, input: &str) -> Returned<ToolResult> {
         self.begin(Export::Tool);
-        let ran =
-            self.bounds.run(pin!(self.call_tool.call_async(&mut self.store, (caller, name, input)))).await;
+        let call_tool = self.exports.call_tool.bind(self.instance, &mut self.store)?;
+        let ran = self.bounds.run(pin!(call_tool.call_async(&mut self.store, (caller, name, input)))).await;
         Ok(self.bounds.judge(self.store.data(), ran)?.0)
     }
 
     pub async fn poll(&mut self, monitor: &str) -> Returned<Vec<String>> {
         self.begin(Export::Poll);
-        let ran = self
-            .bounds
-            .run(pin!(self.app.wakehost_host_backend().call_poll_monitor(&mut self.store, monitor)))
-            .await;
-        self.bounds.judge(self.store.data(), ran)
+        let poll = self.exports.poll_monitor.bind(self.instance, &mut self.store)?;
+        let ran = self.bounds.run(pin!(poll.call_async(&mut self.store, (monitor,)))).await;
+        Ok(self.bounds.judge(self.store.data(), ran)?.0)
     }
 
     pub async fn notify(&mut self, notice: Notice<'_>) -> Returned<()> {
         self.begin(Export::Notice);
-        let ran = self.bounds.run(pin!(self.notify.call_async(&mut self.store, (notice,)))).await;
+        let notify = self.exports.notify.bind(self.instance, &mut self.store)?;
+        let ran = self.bounds.run(pin!(notify.call_async(&mut self.store, (notice,)))).await;
         Ok(self.bounds.judge(self.store.data(), ran)?.0)
     }
 

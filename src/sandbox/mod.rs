@@ -5,6 +5,7 @@ mod cache;
 mod clock;
 mod data_dir;
 mod engine;
+mod exports;
 #[cfg(feature = "cli")]
 mod functions;
 mod guest;
@@ -16,7 +17,8 @@ mod output;
 mod program;
 
 pub(crate) use self::arguments::{Caller, Notice, Request};
-pub(crate) use self::bindings::exports::wakehost::host::backend::{Response, ToolResult};
+pub(crate) use self::bindings::exports::wakehost::host::backend::ToolResult;
+pub(crate) use self::bindings::exports::wakehost::host::packed::{MediaType, Response};
 pub(crate) use self::cache::Cache;
 pub(crate) use self::data_dir::DataDir;
 #[cfg(feature = "cli")]
@@ -27,12 +29,11 @@ pub(crate) use self::program::Program;
 mod bindings {
     wasmtime::component::bindgen!({
         path: "wit",
-        world: "mini-app",
+        world: "packed-mini-app",
         imports: {
             "wakehost:host/transcripts.chats": async,
             "wakehost:host/transcripts.read": async,
             "wakehost:host/connectors": async,
         },
-        exports: { default: async },
     });
 }

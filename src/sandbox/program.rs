@@ -1,24 +1,30 @@
 //! From a file's bytes to a compiled and linked component, or to the reason why it is no mini app.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use wasmtime::Engine;
-use wasmtime::component::Component;
+use wasmtime::component::{Component, InstancePre};
 
 use super::Cache;
-use super::bindings::MiniAppPre;
 use super::engine::runtime;
+use super::exports::Exports;
 use super::guest::Guest;
 use crate::contract::error::{Code, Error, Result, quoted};
 
 /// The WIT package, and the version of it, that `wit/` holds.
-const PACKAGE: &str = "wakehost:host/";
-const VERSION: &str = "0.1.0";
+pub(super) const PACKAGE: &str = "wakehost:host/";
+pub(super) const VERSION: &str = "0.1.0";
 const CORE_MODULE: &[u8] = b"\0asm\x01\0\0\0";
 
 /// A component that is ready to be instantiated.
 #[derive(Clone)]
-pub(crate) struct Program(pub(super) MiniAppPre<Guest>);
+pub(crate) struct Program(pub(super) Arc<Linked>);
+
+pub(super) struct Linked {
+    pub component: InstancePre<Guest>,
+    pub exports: Exports,
+}
 
 impl Program {
     /// Takes the component with this digest from the cache, or compiles the bytes that `read` gives. This blocks.
@@ -42,8 +48,9 @@ impl Program {
                 cache.get(engine, digest).unwrap_or(compiled)
             }
         };
-        let linked = runtime.linker.instantiate_pre(&component).and_then(MiniAppPre::new);
-        linked.map(Self).map_err(|cause| refused(&misfit(engine, &component, &cause)))
+        let with_exports = |component| Ok(Linked { exports: Exports::find(&component)?, component });
+        let linked = runtime.linker.instantiate_pre(&component).and_then(with_exports);
+        linked.map(Arc::new).map(Self).map_err(|cause| refused(&misfit(engine, &component, &cause)))
     }
 }
 

@@ -7,7 +7,6 @@ use crate::contract::limits::Limits;
 
 #[derive(Default)]
 pub(super) struct Backlog {
-    /// The running call, and those behind it.
     calls: AtomicUsize,
     bytes: AtomicUsize,
 }
@@ -35,7 +34,7 @@ impl Backlog {
     /// A place in line for a call with a body of `size` bytes.
     pub fn enter(&self, app: &str, size: usize, limits: &Limits) -> Result<[Share<'_>; 2]> {
         let ((place, ahead), (body, held)) = (Share::take(&self.calls, 1), Share::take(&self.bytes, size));
-        let limit = if ahead > limits.waiting_calls {
+        let limit = if ahead >= limits.waiting_calls {
             format!("`waiting-calls` is {}", limits.waiting_calls)
         } else if held > 0 && (held + size) as u64 > limits.waiting_bytes.as_u64() {
             format!("`waiting-bytes` is {}", limits.waiting_bytes)

@@ -168,11 +168,15 @@ impl Installed {
                 Ok(())
             };
             let mut main = service.main.lock().await;
-            // It waits for the lane. Spawned now, it gets going while the commit is under way, and not after it.
-            let bell = self.home.ledger.state().notice_bell(app);
-            tokio::spawn(service.clone().attend(bell));
+            let attended = Arc::downgrade(&service);
+            self.home
+                .ledger
+                .state()
+                .set_notice_bell(app, move || attended.upgrade().iter().for_each(Service::ring));
             if let Err(error) = service.adopt(&mut main, program, rights, scopes, also).await {
                 service.end(None);
+                drop(main);
+                service.clear().await;
                 return Err(error);
             }
             drop(main);

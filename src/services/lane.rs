@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tokio::sync::MutexGuard;
 use tracing::Instrument;
 
 use super::backlog::Share;
@@ -35,6 +36,13 @@ pub(super) struct Gated<'a> {
 impl Gated<'_> {
     /// Waits until what the call has done or seen is durable, and sends its events.
     pub async fn pass(self) -> Result<()> {
+        match self {
+            Self { gate: Gate::Open, has_events: false, .. } => Ok(()),
+            _ => Box::pin(self.wait()).await,
+        }
+    }
+
+    async fn wait(self) -> Result<()> {
         let (service, is_own) = (self.service, matches!(self.gate, Gate::Own(_)));
         let passed = self.gate.pass().await;
         if is_own {
@@ -56,6 +64,18 @@ impl Gated<'_> {
 }
 
 impl Service {
+    /// Takes the main lane for a call with an input of `size` bytes. Only one that has to wait joins the backlog.
+    pub(super) async fn lane(&self, size: usize) -> Result<MutexGuard<'_, Main>> {
+        if let Ok(main) = self.main.try_lock() {
+            return Ok(main);
+        }
+        let _waiting = self.backlog.enter(&self.home.app, size, self.home.limits())?;
+        let mut main = self.main.lock().await;
+        // The caller found the service running, which may have changed while it waited.
+        main.instance.take_if(|instance| instance.is_stale());
+        Ok(main)
+    }
+
     /// Makes the main instance ready for a call in `scope`, with `notices` handled before it.
     pub(super) async fn ready<'a>(
         self: &Arc<Self>,
@@ -63,8 +83,9 @@ impl Service {
         scope: &str,
         notices: usize,
     ) -> Result<&'a mut Instance> {
-        let is_fit =
-            |instance: &mut Instance| !instance.is_stale() && instance.call().rights.tools.has_scope(scope);
+        let is_fit = |instance: &mut Instance| {
+            !instance.call().is_stale() && instance.call().rights.tools.has_scope(scope)
+        };
         if notices > 0 || self.backlog.is_over(self.home.limits()) || !self.current(main).is_ok_and(is_fit) {
             Box::pin(self.prepare(main, &scope.into(), notices)).await?;
             return self.current(main);

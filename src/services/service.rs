@@ -2,7 +2,8 @@
 
 use parking_lot::{Mutex, RwLock};
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
+use tokio::runtime::Handle;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -35,6 +36,9 @@ pub(crate) struct Service {
     pub(super) stop: CancellationToken,
     /// Held from a transaction that may stop the service until the service has ended.
     pub(super) stopping: tokio::sync::Mutex<()>,
+    bell: Notify,
+    attended: Once,
+    runtime: Handle,
     slot: Mutex<Option<Slot>>,
     /// Why it ended, unless someone stopped it.
     failure: Mutex<Option<String>>,
@@ -56,6 +60,9 @@ impl Service {
             health: Mutex::default(),
             stop,
             stopping: tokio::sync::Mutex::default(),
+            bell: Notify::new(),
+            attended: Once::new(),
+            runtime: Handle::current(),
             slot: Mutex::new(Some(slot)),
             failure: Mutex::default(),
         })
@@ -127,11 +134,17 @@ impl Service {
         self.adopt(&mut main, program, rights, scopes, also).await
     }
 
-    /// Handles notices as they come, until the service ends.
-    pub(super) async fn attend(self: Arc<Self>, bell: Arc<Notify>) {
+    /// Wakes its attendant. That task starts only now: to spawn it with the service would wake a second thread.
+    pub(super) fn ring(self: &Arc<Self>) {
+        self.attended.call_once(|| drop(self.runtime.spawn(self.clone().attend())));
+        self.bell.notify_one();
+    }
+
+    /// Handles notices as they come, and frees the instances once the service has ended.
+    async fn attend(self: Arc<Self>) {
         let notices = async {
             loop {
-                bell.notified().await;
+                self.bell.notified().await;
                 while self.settle().await.is_err() {
                     tokio::time::sleep(RETRY).await;
                 }
@@ -159,11 +172,13 @@ impl Service {
     }
 
     /// Gives up on a service that cannot load (S6).
-    pub(super) async fn fail(&self, cause: &Error) {
+    pub(super) async fn fail(self: &Arc<Self>, cause: &Error) {
         self.home.log.write(Level::Error, &format!("the service has failed: {cause}"));
         // If the disk fails too, the host's next start tries the service again.
         self.home.ledger.apply(|tx| tx.stop_service(&self.home.app)).await.ok();
         self.end(Some(cause));
+        // The caller holds the main lane, and so cannot clear it.
+        self.ring();
     }
 
     /// Cuts short what is running, and frees the slot.

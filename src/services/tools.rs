@@ -100,9 +100,7 @@ impl Service {
     ) -> Result<Option<ToolOutput>> {
         let (app, limits) = (&self.home.app, self.home.limits());
         within("the arguments", input.len(), "body", limits.body)?;
-        let waiting = self.backlog.enter(app, input.len(), limits)?;
-
-        let mut main = self.main.lock().await;
+        let mut main = self.lane(input.len()).await?;
         let (turn, readmits, notices) = {
             let state = self.home.ledger.state();
             state.check_running(app)?;
@@ -139,7 +137,7 @@ impl Service {
             call.commit_with(infallible(|tx| tx.end_wake(&wake.id, Ending::Answered)))
         };
         let (output, gated) = self.conclude(&mut main.instance, ran, commit);
-        drop((main, waiting));
+        drop(main);
 
         gated.pass().await.and(output).map(Some)
     }

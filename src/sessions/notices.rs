@@ -5,7 +5,6 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tokio::sync::Notify;
 
 use super::Tx;
 use super::index::Index;
@@ -46,7 +45,7 @@ pub(super) struct Notices {
     streamed: Index<(bool, u64), Arc<Notice>>,
     /// By app: the size of their data.
     streamed_bytes: HashMap<Id, usize>,
-    bells: HashMap<Id, Arc<Notify>>,
+    bells: HashMap<Id, Box<dyn Fn() + Send>>,
 }
 
 impl Notices {
@@ -77,14 +76,12 @@ impl State {
         self.notices.queues.group(app).next()
     }
 
-    /// What rings when the app gets a notice, and at once if it has any. Only the latest bell does.
-    pub fn notice_bell(&mut self, app: &Id) -> Arc<Notify> {
-        let bell = Arc::new(Notify::new());
+    /// Sets what rings when the app gets a notice, and at once if it has any. It rings under the ledger's lock.
+    pub fn set_notice_bell(&mut self, app: &Id, bell: impl Fn() + Send + 'static) {
         if self.notices_waiting(app) > 0 {
-            bell.notify_one();
+            bell();
         }
-        self.notices.bells.insert(app.clone(), bell.clone());
-        bell
+        self.notices.bells.insert(app.clone(), Box::new(bell));
     }
 }
 
@@ -149,7 +146,7 @@ impl Record for Notice {
     fn link(self: Arc<Self>, state: &mut State) -> Option<Arc<Self>> {
         state.last_place = state.last_place.max(self.place);
         if let Some(bell) = state.notices.bells.get(&self.app) {
-            bell.notify_one();
+            bell();
         }
         if self.streamed {
             state.notices.remove_streamed(&self);

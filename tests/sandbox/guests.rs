@@ -14,11 +14,12 @@ use crate::rules::stage::{Stage, refused, spawn};
 /// A guest with no tools, whose routes answer 200 after running `route`, built against the WIT as `edit` leaves it.
 pub fn tiny(id: &str, items: &str, route: &str, edit: impl Fn(String) -> String) -> AppFolder {
     let mut wit = wit_parser::Resolve::default();
-    let files = ["world", "backend", "wake", "state", "granted"];
+    let files = ["world", "backend", "packed", "wake", "state", "granted"];
     let text =
         edit(files.map(|name| fs::read_to_string(root().join(format!("wit/{name}.wit"))).unwrap()).concat());
     let package = wit.push_str("world.wit", &text).unwrap();
-    let (name, world) = (&wit.packages[package].name, wit.select_world(&[package], None).unwrap());
+    let (name, world) =
+        (&wit.packages[package].name, wit.select_world(&[package], Some("mini-app")).unwrap());
     let backend = name.interface_id("backend");
     let export = |name, words, body| {
         format!(r#"(func (export "{backend}#{name}") (param {}) (result i32) {body})"#, "i32 ".repeat(words))
@@ -161,9 +162,15 @@ async fn huge_or_overlapping_strings_are_refused_before_the_host_copies_them_all
 async fn a_guest_of_another_world_or_version_is_told_what_was_found_what_is_needed_and_the_fix() {
     let host = Scratch::new().await;
     let needed = ["wakehost:host/mini-app@0.1.0", "wakehost build"];
-    for (from, to, found) in
-        [("@0.1.0", "@0.2.0", "version 0.2.0"), ("wakehost:host", "other:plugin", "other:plugin/backend")]
-    {
+    for (from, to, found) in [
+        ("@0.1.0", "@0.2.0", "version 0.2.0"),
+        ("wakehost:host", "other:plugin", "other:plugin/backend"),
+        (
+            "poll-monitor: func(name: string)",
+            "poll-monitor: func(name: bytes)",
+            "`poll-monitor` has another type",
+        ),
+    ] {
         let error = host.install(tiny("foreign", "", "", |wit| wit.replace(from, to))).await;
         refused(error, Code::BadComponent, &[found, needed[0], needed[1]]);
     }

@@ -4,10 +4,8 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use crate::error::Kind;
 use crate::exported::{self, Caller, Guest, ToolResult};
-use crate::host::STAGED;
-use crate::{App, Ctx, Error, Host, Notice, Response, Result, Tool, refuse};
+use crate::{App, Ctx, Error, Host, Notice, Result, Tool, refuse};
 
 /// What [`app!`](crate::app!) implements.
 pub trait Define {
@@ -22,12 +20,10 @@ thread_local! {
     static APP: OnceCell<App> = const { OnceCell::new() };
     /// The tools loaded so far. For a repeated name, the latest load wins.
     static TOOLS: RefCell<BTreeMap<String, Tool>> = const { RefCell::new(BTreeMap::new()) };
-    /// The running route's method and path, for the log: its handler takes the request.
-    static ROUTE: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
 impl<D: Define> Backend<D> {
-    fn with_app<T>(call: impl FnOnce(&App) -> Result<T>) -> Result<T> {
+    pub(crate) fn with_app<T>(call: impl FnOnce(&App) -> T) -> T {
         APP.with(|app| call(app.get_or_init(D::app)))
     }
 }
@@ -43,29 +39,11 @@ impl<D: Define> Guest for Backend<D> {
             TOOLS.with_borrow_mut(|loaded| loaded.extend(named));
             Ok(tools.into_iter().map(|tool| tool.declared).collect())
         })
-        .map_err(|error| error.report(format_args!("load")))
+        .map_err(|error: Error| error.report(format_args!("load")))
     }
 
-    fn route(caller: Caller, request: exported::Request) -> Result<exported::Response, String> {
-        STAGED.set(false);
-        let exported::Request { method, path, query, headers, body } = request;
-        ROUTE.with_borrow_mut(|route| {
-            route.clear();
-            route.extend([&method, " ", &path]);
-        });
-        let answer = Self::with_app(|app| {
-            let (handler, params) = app.router.find(&method, &path)?;
-            handler(&Ctx::new(caller), crate::Request { method, path, query, headers, body, params })
-        });
-        let Response { status, headers, body } = match answer {
-            Ok(response) => response,
-            // Any response commits, so a refusal that follows a write has to fail the call instead.
-            Err(Error(Kind::Refusal { status, message })) if !STAGED.get() => {
-                Response::refusal(status, &message)
-            }
-            Err(error) => return Err(ROUTE.with_borrow(|route| error.report(format_args!("{route}")))),
-        };
-        Ok(exported::Response { status, headers, body })
+    fn route(_: Caller, _: exported::Request) -> Result<exported::Response, String> {
+        Err("this component takes its routes through `packed`".into())
     }
 
     fn call_tool(caller: Caller, name: String, input: String) -> Result<ToolResult, String> {

@@ -3,7 +3,7 @@
 use crate::{Error, Host, Result, exported};
 
 /// The caller of a route or a tool, or the user and session that a notice is about.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Ctx {
     /// Everything that the host offers.
@@ -22,6 +22,16 @@ impl Ctx {
     /// The chat's id, or a refusal where the call belongs to no chat.
     pub fn session(&self) -> Result<&str> {
         self.session_id.as_deref().ok_or_else(|| Error::refusal("This view belongs to no chat."))
+    }
+
+    /// Makes it a route's caller, as a rule with no allocation. An empty session is none.
+    pub(crate) fn replace(&mut self, user_id: &str, session_id: &str, scope: &str) {
+        user_id.clone_into(&mut self.user_id);
+        scope.clone_into(&mut self.scope);
+        match session_id {
+            "" => self.session_id = None,
+            id => id.clone_into(self.session_id.get_or_insert_default()),
+        }
     }
 
     pub(crate) fn new(caller: exported::Caller) -> Self {

@@ -11,6 +11,7 @@ mod error;
 mod event;
 pub mod host;
 mod notice;
+mod packed;
 mod request;
 mod response;
 mod router;
@@ -21,6 +22,7 @@ pub use ctx::Ctx;
 pub use error::{Error, Result};
 pub use event::{AgentEvent, ChatEvent, RunEvent, RunOutcome};
 pub use host::{DATA_DIR, Host, Outcome, Wake};
+pub use http::Method;
 pub use notice::{Ending, Notice, WakeEnded};
 pub use request::Request;
 pub use response::{IntoResponse, Json, Response};
@@ -45,7 +47,7 @@ pub use backend::{Backend, Define};
 pub mod bindings {
     wit_bindgen::generate!({
         path: "../../wit",
-        world: "mini-app",
+        world: "packed-mini-app",
         pub_export_macro: true,
         additional_derives: [PartialEq, Eq],
         additional_type_attributes: {

@@ -1,24 +1,24 @@
 //! A page's request.
 
+use http::Method;
 use serde::Deserialize;
 
-use crate::router::Params;
 use crate::{Error, Result};
 
 /// A request to a route. Where it is malformed, its readers give a refusal with status 400.
 #[derive(Debug)]
 pub struct Request {
-    /// Such as `GET`.
-    pub method: String,
+    /// Such as `GET`. It compares with a string.
+    pub method: Method,
     /// As sent, below `api/`, with a leading slash.
     pub path: String,
     /// As sent, without the question mark.
     pub query: String,
-    /// Never the host's cookies or credentials.
-    pub headers: Vec<(String, String)>,
     /// The whole body.
     pub body: Vec<u8>,
-    pub(crate) params: Params,
+    /// A line for each, as `packed` has them.
+    pub(crate) headers: String,
+    pub(crate) params: Vec<(String, String)>,
 }
 
 impl Request {
@@ -30,7 +30,12 @@ impl Request {
 
     /// The first value of a header.
     pub fn header(&self, name: &str) -> Option<&str> {
-        find(&self.headers, name)
+        self.headers().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
+    /// The headers' names, in lower case, and their values. Never the host's cookies or credentials.
+    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.headers.lines().filter_map(|line| line.split_once(':'))
     }
 
     /// The query's fields.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::packed::MediaType;
 use crate::{Outcome, Result};
 
 /// A status, headers and a body. A route that returns one commits, whatever its status.
@@ -10,16 +11,17 @@ use crate::{Outcome, Result};
 pub struct Response {
     /// Such as 200.
     pub status: u16,
-    /// Names and values.
+    /// Names and values, but for `content-type`, which [`Self::header`] gives.
     pub headers: Vec<(String, String)>,
     /// The whole body.
     pub body: Vec<u8>,
+    pub(crate) media_type: MediaType,
 }
 
 impl Response {
     /// A 200 with this body.
     pub fn new(media_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status: 200, headers: vec![("content-type".into(), media_type.into())], body: body.into() }
+        Self::of(MediaType::Other(media_type.into()), body.into())
     }
 
     /// Sets the status.
@@ -28,16 +30,26 @@ impl Response {
         Self { status, ..self }
     }
 
-    /// Adds a header.
+    /// Adds a header, or replaces `content-type`.
     #[must_use]
     pub fn with_header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.headers.push((name.into(), value.into()));
+        match name.into() {
+            name if is_media_type(&name) => self.media_type = MediaType::Other(value.into()),
+            name => self.headers.push((name, value.into())),
+        }
         self
     }
 
-    /// The first value of a header.
+    /// The first value of a header; of `content-type`, as in a browser, the last.
     pub fn header(&self, name: &str) -> Option<&str> {
-        crate::request::find(&self.headers, name)
+        match &self.media_type {
+            _ if !is_media_type(name) => crate::request::find(&self.headers, name),
+            MediaType::Absent => None,
+            MediaType::Json => Some("application/json"),
+            MediaType::Bytes => Some("application/octet-stream"),
+            MediaType::Text => Some("text/plain; charset=utf-8"),
+            MediaType::Other(other) => Some(other),
+        }
     }
 
     /// The body, as text.
@@ -52,11 +64,19 @@ impl Response {
         Ok(serde_json::from_slice(&self.body)?)
     }
 
+    pub(crate) fn of(media_type: MediaType, body: Vec<u8>) -> Self {
+        Self { status: 200, headers: Vec::new(), body, media_type }
+    }
+
     /// In the shape of the host's own errors, so that a page reads both alike.
     pub(crate) fn refusal(status: u16, detail: &str) -> Self {
         let problem = json!({ "status": status, "code": "refused", "detail": detail });
         Self::new("application/problem+json", problem.to_string()).with_status(status)
     }
+}
+
+fn is_media_type(header: &str) -> bool {
+    header.eq_ignore_ascii_case("content-type")
 }
 
 /// Answers a route with any serializable value, as JSON.
@@ -77,13 +97,13 @@ impl IntoResponse for Response {
 
 impl IntoResponse for () {
     fn into_response(self) -> Result<Response> {
-        Ok(Response { status: 204, headers: Vec::new(), body: Vec::new() })
+        Ok(Response::of(MediaType::Absent, Vec::new()).with_status(204))
     }
 }
 
 impl IntoResponse for String {
     fn into_response(self) -> Result<Response> {
-        Ok(Response::new("text/plain; charset=utf-8", self))
+        Ok(Response::of(MediaType::Text, self.into()))
     }
 }
 
@@ -95,13 +115,13 @@ impl IntoResponse for &str {
 
 impl IntoResponse for Vec<u8> {
     fn into_response(self) -> Result<Response> {
-        Ok(Response::new("application/octet-stream", self))
+        Ok(Response::of(MediaType::Bytes, self))
     }
 }
 
 impl<T: Serialize> IntoResponse for Json<T> {
     fn into_response(self) -> Result<Response> {
-        Ok(Response::new("application/json", serde_json::to_vec(&self.0)?))
+        Ok(Response::of(MediaType::Json, serde_json::to_vec(&self.0)?))
     }
 }
 

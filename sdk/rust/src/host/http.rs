@@ -7,6 +7,7 @@ use wasip2::http::outgoing_handler;
 use wasip2::http::types::{ErrorCode, Fields, Method, OutgoingBody, OutgoingRequest, Scheme};
 
 use super::Problem;
+use crate::packed::MediaType;
 use crate::{Response, Result};
 
 /// Calls the origins that the grant `http` lists. A request takes effect at once: no rollback undoes it.
@@ -94,12 +95,14 @@ impl Outbound {
         pending.subscribe().block();
         let response = pending.get().and_then(|taken| taken.ok()).expect("it is ready").map_err(failed)?;
 
-        let text = |(name, value): (String, Vec<u8>)| (name, String::from_utf8_lossy(&value).into_owned());
-        let headers = response.headers().entries().into_iter().map(text).collect();
+        let headers = response.headers().entries();
         let incoming = response.consume().expect("a new response has its body");
         let mut body = Vec::new();
         incoming.stream().expect("a new body has its stream").read_to_end(&mut body)?;
-        Ok(Response { status: response.status(), headers, body })
+        let bare = Response::of(MediaType::Absent, body).with_status(response.status());
+        Ok(headers
+            .into_iter()
+            .fold(bare, |it, (name, value)| it.with_header(name, String::from_utf8_lossy(&value))))
     }
 }
 

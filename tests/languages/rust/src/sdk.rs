@@ -2,13 +2,36 @@
 
 use std::net::Ipv4Addr;
 
+use wakehost_guest::IntoResponse;
 use wakehost_guest::prelude::*;
 
 use crate::{Nothing, code};
 
 pub fn extend(app: App) -> App {
     app.get("/users/{name}/{*rest}", |_, request| Ok(json!([request.param("name"), request.param("rest")])))
-        .route("*", "/any", |_, request| Ok(request.method))
+        .route("*", "/any", |_, request| Ok(request.method.to_string()))
+        .route("*", "/whole/{*rest}", |ctx, request| {
+            let (method, headers) = (request.method.as_str(), Vec::from_iter(request.headers()));
+            let asked = json!([method, request.path, request.query, headers, request.text()?]);
+            Ok(json!([ctx.user_id, ctx.session_id, ctx.scope, asked]))
+        })
+        .post("/typed", |ctx, request| {
+            ctx.host.store.set("typed", &request.text()?)?;
+            Ok(Response::new("text/plain", "")
+                .with_header("Content-Type", request.text()?)
+                .with_header("etag", "1"))
+        })
+        .post("/kinds", |_, request| {
+            let response = match request.text()? {
+                "json" => json!(1).into_response(),
+                "bytes" => vec![1].into_response(),
+                "text" => "1".into_response(),
+                _ => ().into_response(),
+            }?;
+            let seen = response.header("Content-Type").unwrap_or_default().to_owned();
+            Ok(response.with_header("x-seen", seen))
+        })
+        .get("/broken/{id}", |_, _| Ok("none".parse::<u8>()?.to_string()))
         .get("/point", |_, request| request.query::<Point>().map(Json))
         .put("/points/{key}", |ctx, request| {
             ctx.host.store.set(&format!("point/{}", request.param("key")), &request.json::<Point>()?)
