@@ -24,8 +24,7 @@ use tokio::task::{self, AbortHandle, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, timeout};
 
 use super::site::Site;
-use super::socket::Socket;
-use super::tab::LastPolicy;
+use super::socket::{Burst, Socket};
 
 const SWEEP: Duration = Duration::from_secs(5);
 /// Sweeps that a new connection may stay quiet for, and one that has made a request.
@@ -43,7 +42,6 @@ struct Peer {
     awaits_answer: AtomicBool,
     quiet_sweeps: AtomicU32,
     closing: Notify,
-    last_policy: LastPolicy,
 }
 
 struct Watched {
@@ -56,6 +54,7 @@ struct Watched {
 struct Connections {
     tasks: JoinSet<()>,
     watched: HashMap<task::Id, Watched>,
+    burst: Arc<Burst>,
 }
 
 pub(super) async fn serve(listener: TcpListener, site: Site, closed: impl Future<Output = ()>) {
@@ -93,7 +92,11 @@ impl Connections {
             self.evict();
         }
         let peer = Arc::<Peer>::default();
-        let task = self.tasks.spawn(converse(stream, site.clone(), peer.clone()));
+        _ = stream.set_nodelay(true);
+        let writer = peer.clone();
+        let socket =
+            Socket::new(stream, self.burst.clone(), Box::new(move |_| writer.quiet_sweeps.store(0, Relaxed)));
+        let task = self.tasks.spawn(converse(socket, site.clone(), peer.clone()));
         self.watched.insert(task.id(), Watched { peer, since: Instant::now(), task });
     }
 
@@ -118,30 +121,19 @@ impl Connections {
     }
 }
 
-async fn converse(stream: TcpStream, site: Arc<Site>, peer: Arc<Peer>) {
-    _ = stream.set_nodelay(true);
-    let writer = peer.clone();
-    let stream = Socket { stream, on_write: move || writer.quiet_sweeps.store(0, Relaxed) };
-    let (site, peer, id) = (&*site, &*peer, Arc::as_ptr(&peer).addr());
+async fn converse(socket: Socket, site: Arc<Site>, peer: Arc<Peer>) {
+    let (site, peer, output) = (&*site, &*peer, &*socket.output.clone());
     let service = service_fn(|request: http::Request<Incoming>| async move {
         peer.has_asked.store(true, Relaxed);
         peer.awaits_answer.store(true, Relaxed);
-        // hyper drops an answer if the client leaves during the yield below, and with it a turn would be lost.
-        let is_page = request.uri().path().starts_with("/t/");
-        let response = site.respond(&mut request.map(Body::new), &peer.last_policy).await;
-        // Under load, this lets all calls that are ready run before their answers are sent. Each kind of work then
-        // finds its code in the cache, and a client with many connections is woken once.
-        // A lone connection has nothing to gain by it, and would wait behind any guest that computes.
-        if is_page && site.latest_asker.swap(id, Relaxed) != id {
-            task::yield_now().await;
-        }
+        let response = site.respond(&mut request.map(Body::new), output).await;
         peer.awaits_answer.store(false, Relaxed);
         Ok::<_, Infallible>(response)
     });
     let mut connection = http1::Builder::new()
         .header_read_timeout(None)
         .max_header_size(MAX_HEAD)
-        .serve_connection(TokioIo::new(stream), service)
+        .serve_connection(TokioIo::new(socket), service)
         .with_upgrades();
     let is_stopping = tokio::select! {
         biased;
@@ -154,7 +146,7 @@ async fn converse(stream: TcpStream, site: Arc<Site>, peer: Arc<Peer>) {
         return;
     }
     // Closing a socket with unread input resets it, and a client that is still sending would lose our refusal.
-    if let Some(mut stream) = connection.into_parts().map(|parts| parts.io.into_inner().stream) {
-        _ = timeout(GRACE, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+    if let Some(mut input) = connection.into_parts().map(|parts| parts.io.into_inner().input) {
+        _ = timeout(GRACE, tokio::io::copy(&mut input, &mut tokio::io::sink())).await;
     }
 }

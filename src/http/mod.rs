@@ -125,7 +125,7 @@ impl Server {
         let routes = control::routes(&self.host, self.presets, &self.token, self.described)
             .merge(access::guarded(self.guarded, &self.token))
             .merge(self.public);
-        let site = Site::new(&self.host, self.address, self.token, routes);
+        let site = Site::new(&self.host, self.address, &self.url, self.token, routes);
         connection::serve(self.listener, site, self.host.closed()).await;
     }
 }

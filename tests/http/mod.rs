@@ -1,6 +1,7 @@
 //! `wakehost serve`, through the real binary and over the wire.
 
 mod bad_input;
+mod bursts;
 mod config;
 mod control;
 #[cfg(unix)]

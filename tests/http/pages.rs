@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use super::served::{Served, probe};
 use super::wire::{Bare, Page, Reply, send};
 
+const NO_SOURCES: &str = "sandbox; default-src 'none'";
+
 #[track_caller]
 fn assert_confined(reply: &Reply, page: &Page) {
     let (tab, socket) = (&page.url, page.url.replacen("http", "ws", 1));
@@ -12,11 +14,13 @@ fn assert_confined(reply: &Reply, page: &Page) {
         "sandbox allow-scripts allow-forms; default-src {tab} {socket} 'unsafe-inline' 'wasm-unsafe-eval'; \
          img-src {tab} data: blob:; form-action {tab}; base-uri 'none'"
     );
+    let data = ["application/json", "application/problem+json", "text/plain; charset=utf-8"];
+    let is_data = data.contains(&reply.header("content-type"));
+    assert_eq!(reply.header("connection-allowlist"), if is_data { "" } else { "(response-origin)" });
     for (name, value) in [
-        ("content-security-policy", &*csp),
+        ("content-security-policy", if is_data { NO_SOURCES } else { &csp }),
         ("referrer-policy", "no-referrer"),
         ("x-content-type-options", "nosniff"),
-        ("connection-allowlist", "(response-origin)"),
         ("access-control-allow-origin", "*"),
     ] {
         assert_eq!(reply.headers.get_all(name).iter().collect::<Vec<_>>(), [value], "{reply:?}");
@@ -108,7 +112,7 @@ async fn every_response_below_a_tab_carries_its_policy() {
     served.ask("DELETE /v1/apps/probe/service").await.ok();
     page.get("api/").await.problem(503, "service_stopped");
     let forged = send(served.anonymous("GET /t/a;script-src*/")).await;
-    assert_eq!(forged.header("content-security-policy"), "sandbox; default-src 'none'");
+    assert_eq!(forged.header("content-security-policy"), NO_SOURCES);
 }
 
 #[tokio::test]
@@ -164,6 +168,30 @@ async fn a_route_sees_no_credentials_and_changes_no_policy() {
         (418, "tea", "kept", "")
     );
     assert_confined(&reply, &page);
+
+    let headers = json!([["content-type", "application/json"], ["x-mine", "kept"]]);
+    let data = page.run(json!([{ "op": "respond", "headers": headers }])).await;
+    assert_eq!([&reply, &data].map(|reply| reply.header("access-control-expose-headers")), ["*", "*"]);
+}
+
+#[tokio::test]
+async fn only_what_a_browser_takes_for_data_goes_without_the_connection_allowlist() {
+    let (_served, page) = Served::with_probe("").await;
+    for (status, types, is_data) in [
+        (200, &["application/json"][..], true),
+        (404, &["application/octet-stream"], true),
+        (302, &["application/json"], false),
+        (200, &[], false),
+        (200, &["image/svg+xml"], false),
+        (200, &["application/json, text/html"], false),
+        (200, &["application/json", "text/html"], false),
+    ] {
+        let headers = Vec::from_iter(types.iter().map(|value| ["content-type", value]));
+        let reply = page.run(json!([{ "op": "respond", "status": status, "headers": headers }])).await;
+        assert_eq!(reply.headers.get_all("content-type").iter().collect::<Vec<_>>(), types);
+        assert_eq!(reply.header("content-security-policy") == NO_SOURCES, is_data, "{reply:?}");
+        assert_eq!(reply.header("connection-allowlist").is_empty(), is_data, "{reply:?}");
+    }
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ mod events;
 mod page_api;
 mod policy;
 
+use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 
@@ -16,7 +17,6 @@ use http::{HeaderValue, Method, StatusCode};
 use parking_lot::RwLock;
 use percent_encoding::percent_decode_str;
 
-pub(super) use self::policy::LastPolicy;
 use super::budget::Budget;
 use super::problem;
 use super::request::{BodyLimit, unread};
@@ -62,13 +62,12 @@ impl Tabs {
     /// Answers a request whose path starts with `/t/`. Every answer carries the page's policy (P3).
     pub(super) async fn respond(
         &self,
-        authority: Result<HeaderValue>,
+        authority: Result<Cow<'_, HeaderValue>>,
         request: &mut Request,
-        last: &LastPolicy,
     ) -> Response {
         let uri = request.uri().clone();
         let (token, below) = uri.path()["/t/".len()..].split_once('/').unwrap_or_default();
-        let (mut response, csp) = match authority {
+        let (mut response, authority) = match authority {
             Ok(authority) => {
                 // Also for a tab that is gone, or its page could not read why its request failed.
                 let mut response = match (policy::preflight(request), self.host.tab(token)) {
@@ -79,11 +78,11 @@ impl Tabs {
                     (None, Err(gone)) => gone.into_response(),
                 };
                 policy::confine_redirect(&mut response, &authority, token, below);
-                (response, last.csp(&authority, token))
+                (response, Some(authority))
             }
-            Err(foreign) => (foreign.into_response(), policy::NO_SOURCES),
+            Err(foreign) => (foreign.into_response(), None),
         };
-        policy::apply(response.headers_mut(), csp);
+        policy::apply(&mut response, authority.as_deref(), token);
         response
     }
 

@@ -5,42 +5,18 @@ use axum::response::{IntoResponse, Response};
 use http::header::{
     ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
     ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_MAX_AGE, ACCESS_CONTROL_REQUEST_HEADERS,
-    ACCESS_CONTROL_REQUEST_METHOD, CONTENT_SECURITY_POLICY, LOCATION, REFERRER_POLICY,
+    ACCESS_CONTROL_REQUEST_METHOD, CONTENT_SECURITY_POLICY, CONTENT_TYPE, LOCATION, REFERRER_POLICY,
     X_CONTENT_TYPE_OPTIONS,
 };
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
-use parking_lot::Mutex;
 use url::Url;
 
-/// The CSP where the request names no address that could be a tab's.
-pub(super) const NO_SOURCES: HeaderValue = HeaderValue::from_static("sandbox; default-src 'none'");
+/// The CSP of what needs no source, and where the request names no address that could be a tab's.
+const NO_SOURCES: HeaderValue = HeaderValue::from_static("sandbox; default-src 'none'");
 
-/// The CSP that a connection needed last. It mostly needs the same one next.
-#[derive(Default)]
-pub(in crate::http) struct LastPolicy(Mutex<Option<Policy>>);
-
-struct Policy {
-    authority: Vec<u8>,
-    token: String,
-    csp: HeaderValue,
-}
-
-impl LastPolicy {
-    pub(super) fn csp(&self, authority: &HeaderValue, token: &str) -> HeaderValue {
-        let mut last = self.0.lock();
-        match &*last {
-            Some(policy) if policy.token == token && policy.authority == authority.as_bytes() => {
-                policy.csp.clone()
-            }
-            _ => {
-                let csp = csp(authority, token).unwrap_or(NO_SOURCES);
-                last.insert(Policy { authority: authority.as_bytes().into(), token: token.into(), csp })
-                    .csp
-                    .clone()
-            }
-        }
-    }
-}
+/// Media types that a browser neither runs nor lays out, as the SDKs write them.
+const INERT: [&str; 4] =
+    ["application/json", "application/octet-stream", "application/problem+json", "text/plain; charset=utf-8"];
 
 fn csp(authority: &HeaderValue, token: &str) -> Option<HeaderValue> {
     if !(1..=64).contains(&token.len()) || !token.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
@@ -55,20 +31,34 @@ fn csp(authority: &HeaderValue, token: &str) -> Option<HeaderValue> {
     csp.try_into().ok()
 }
 
-/// Sets the policy, over whatever a route has set.
-pub(super) fn apply(headers: &mut HeaderMap, csp: HeaderValue) {
+/// Sets the policy, over whatever a route has set. A request from a foreign host has no `authority`.
+pub(super) fn apply(response: &mut Response, authority: Option<&HeaderValue>, token: &str) {
+    let is_data = is_data(response);
+    let headers = response.headers_mut();
     headers.reserve(6);
-    headers.insert(CONTENT_SECURITY_POLICY, csp);
-    // Chromium connects to a navigation's target before it applies the CSP, and no CSP covers WebRTC.
-    headers.insert(
-        const { http::HeaderName::from_static("connection-allowlist") },
-        const { HeaderValue::from_static("(response-origin)") },
-    );
+    // A page can read `content-type` in any case.
+    if !is_data || headers.len() > 1 {
+        headers.insert(ACCESS_CONTROL_EXPOSE_HEADERS, const { HeaderValue::from_static("*") });
+    }
+    if is_data {
+        headers.insert(CONTENT_SECURITY_POLICY, NO_SOURCES);
+    } else {
+        headers
+            .insert(CONTENT_SECURITY_POLICY, authority.and_then(|it| csp(it, token)).unwrap_or(NO_SOURCES));
+        // Chromium connects to a navigation's target before it applies the CSP, and no CSP covers WebRTC.
+        headers.insert("connection-allowlist", HeaderValue::from_static("(response-origin)"));
+    }
     headers.insert(REFERRER_POLICY, const { HeaderValue::from_static("no-referrer") });
     headers.insert(X_CONTENT_TYPE_OPTIONS, const { HeaderValue::from_static("nosniff") });
     // A sandboxed page's origin is opaque, so even its own files are cross-origin.
     headers.insert(ACCESS_CONTROL_ALLOW_ORIGIN, const { HeaderValue::from_static("*") });
-    headers.insert(ACCESS_CONTROL_EXPOSE_HEADERS, const { HeaderValue::from_static("*") });
+}
+
+/// Whether it can become no document that runs, links or leads anywhere. Of several types, browsers take the last.
+fn is_data(response: &Response) -> bool {
+    let mut types = response.headers().get_all(CONTENT_TYPE).iter();
+    let is_inert = |first: &HeaderValue| INERT.iter().any(|inert| first == inert);
+    types.next().is_some_and(is_inert) && types.next().is_none() && !response.status().is_redirection()
 }
 
 /// The answer to a CORS preflight, if `request` is one. Any other `OPTIONS` is the app's.
