@@ -100,7 +100,8 @@ pub fn sessions(bench: &Bench) -> Result<Vec<Figure>> {
 }
 
 pub fn keys(bench: &Bench) -> Result<Vec<Figure>> {
-    let pair = Pair::new(bench, 20_000, "keys", async |ours, count| {
+    // Even the fewer are well beyond the read cache, whose hits would else be what is compared.
+    let pair = Pair::new(bench, 50_000, "keys", async |ours, count| {
         for from in (0..count).step_by(1000) {
             route(&ours.tab, "POST", "/keys", format!("[{from}, {}]", from + 1000)).await?;
         }

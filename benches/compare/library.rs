@@ -1,11 +1,13 @@
 //! wakehost as a library in this process, and the rows that echo through it.
 
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
 use bytesize::ByteSize;
+use http::{Method, Request, Uri};
 use tokio::runtime::Runtime;
 use wakehost::{App, Host, Limits, Session, Tab};
 
@@ -40,7 +42,7 @@ impl Embedded {
 
 /// The response's body. Any status but 2xx is an error.
 pub async fn route(tab: &Tab, method: &str, path: &str, body: impl Into<Bytes>) -> Result<Bytes> {
-    let response = tab.route(http::Request::builder().method(method).uri(path).body(body.into())?).await?;
+    let response = tab.route(Request::builder().method(method).uri(path).body(body.into())?).await?;
     ensure!(response.status().is_success(), "{method} {path}: {} {:?}", response.status(), response.body());
     Ok(response.into_body())
 }
@@ -58,6 +60,16 @@ pub async fn expect(
     Ok(())
 }
 
+/// Like the other sides, this has its arguments at hand, and parses none from text.
+pub async fn echo_once(tab: &Tab, body: &Bytes) -> Result<()> {
+    static ECHO: LazyLock<Uri> = LazyLock::new(|| Uri::from_static("/echo"));
+    let mut request = Request::new(body.clone());
+    (*request.method_mut(), *request.uri_mut()) = (Method::POST, ECHO.clone());
+    let response = tab.route(request).await?;
+    ensure!(response.status().is_success() && response.body() == body, "the echo differs");
+    Ok(())
+}
+
 pub fn payload(size: usize) -> Bytes {
     (0..size).map(|at| (at % 251) as u8).collect()
 }
@@ -69,10 +81,7 @@ pub fn echo(bench: &Bench, size: usize, target: f64) -> Result<Vec<Figure>> {
     let (mut plugin, mut floor) = (extism.start()?, Echo::compile()?.start(&body)?);
     let mut bare = Bare::compile(bench)?.start(&body)?;
     let sides = vec![
-        side("wakehost", || {
-            runtime
-                .block_on(mean(time, async || expect(&ours.tab, "POST", "/echo", body.clone(), &body).await))
-        }),
+        side("wakehost", || runtime.block_on(mean(time, async || echo_once(&ours.tab, &body).await))),
         side("Extism", || runtime.block_on(mean(time, async || plugin.echo(&body)))),
         side(BARE, || runtime.block_on(mean(time, async || bare()))),
         side("floor", || runtime.block_on(mean(time, async || floor()))),

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use tokio::runtime::Runtime;
+use wakehost::SessionOptions;
 
 use crate::bare::{BARE, Bare};
 use crate::bench::Bench;
@@ -11,7 +12,7 @@ use crate::client;
 use crate::extism::Extism;
 use crate::figure::{Figure, Side, Unit, median, side};
 use crate::floor::Echo;
-use crate::library::{Embedded, expect, payload};
+use crate::library::{Embedded, echo_once, payload};
 use crate::process::Core;
 use crate::server::{Kind, Server, first_reply};
 
@@ -23,11 +24,20 @@ pub fn service(bench: &Bench) -> Result<Vec<Figure>> {
     let Embedded { host, app, chat, .. } = &runtime.block_on(Embedded::new(bench, &bench.guest("echo")?))?;
     let other = runtime.block_on(host.session("other", "ann"))?;
     let (bare, floor, body) = (Bare::compile(bench)?, Echo::compile()?, &body);
-    let extism = |name, with_wasi| {
+    // Each of our starts follows a stop, which waits for a commit. That leaves the processor's caches cold, so the
+    // other sides wait for one too.
+    let wait = || {
+        let title = Some(rand::random::<u64>().to_string());
+        let renamed = SessionOptions { user_id: "ann".into(), title, ..SessionOptions::default() };
+        anyhow::Ok(runtime.block_on(host.session_with("other", renamed)).map(drop)?)
+    };
+    let extism = |name, with_wasi, waits: bool| {
         let extism = Extism::compile(bench, with_wasi)?;
-        anyhow::Ok(side(name, move || {
-            median(time, || seconds(|| extism.start().and_then(|mut it| it.echo(body).map(|()| it))))
-        }))
+        let start = move || {
+            waits.then(wait).transpose()?;
+            seconds(|| extism.start().and_then(|mut it| it.echo(body).map(|()| it)))
+        };
+        anyhow::Ok(side(name, move || median(time, &start)))
     };
     // The seconds of a start, and of opening another tab after it, which is one commit and nothing else.
     let ours = || {
@@ -36,7 +46,7 @@ pub fn service(bench: &Bench) -> Result<Vec<Figure>> {
         runtime.block_on(runtime.spawn(async move {
             chat.close(&app, true).await?;
             let start = Instant::now();
-            expect(&chat.open(&app).await?, "POST", "/echo", body.clone(), &body).await?;
+            echo_once(&chat.open(&app).await?, &body).await?;
             let started = Instant::now();
             other.open(&app).await?;
             anyhow::Ok([started - start, started.elapsed()].map(|time| time.as_secs_f64()))
@@ -45,11 +55,12 @@ pub fn service(bench: &Bench) -> Result<Vec<Figure>> {
     let sides = vec![
         side("wakehost", || median(time, || ours().map(|[start, _]| start))),
         side(LESS_COMMIT, || median(time, || ours().map(|[start, commit]| start - commit))),
-        extism("Extism", true)?,
-        extism("Extism without WASI", false)?,
+        extism("Extism", true, true)?,
+        extism("Extism without WASI", false, true)?,
+        extism("Extism with no wait between starts", true, false)?,
         restart(bench, Kind::Node)?,
-        side(BARE, || median(time, || seconds(|| bare.start(body).and_then(|mut it| it().map(|()| it))))),
-        side("floor", || median(time, || seconds(|| floor.start(body).and_then(|mut it| it().map(|()| it))))),
+        side(BARE, || median(time, || wait().and_then(|()| first_call(|| bare.start(body))))),
+        side("floor", || median(time, || wait().and_then(|()| first_call(|| floor.start(body))))),
     ];
     let work = "Starting an installed app's service, to its first reply";
     let figure = Figure::measure(bench, work, Unit::Seconds, sides)?;
@@ -68,6 +79,10 @@ fn seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
     let start = Instant::now();
     let _made = work()?;
     Ok(start.elapsed().as_secs_f64())
+}
+
+fn first_call<F: FnMut() -> Result<()>>(start: impl FnOnce() -> Result<F>) -> Result<f64> {
+    seconds(|| start().and_then(|mut call| call().map(|()| call)))
 }
 
 /// Starts a server on the state that it left, and reads from it. A start may use every core.

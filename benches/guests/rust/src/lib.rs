@@ -9,6 +9,8 @@ use wakehost_guest::prelude::*;
 app!(
     App::new()
         .post("/echo", |_, request| Ok(request.body))
+        // The peers and the floor, too, serve the state at a fixed path.
+        .get("/store/state", |ctx, _| Ok(ctx.host.store.get_bytes("state")?.unwrap_or_default()))
         .get("/store/{key}", |ctx, request| {
             Ok(ctx.host.store.get_bytes(request.param("key"))?.unwrap_or_default())
         })
